@@ -1,0 +1,75 @@
+import { MAX_PAYLOAD_BYTES, type Sample } from '../link.ts';
+import { CLOSURE, opaque, readString, Z_OK, zidText, type ZenohC } from './zenoh-c.ts';
+
+/**
+ * A Zenoh channel that several subscriptions feed. A full lossless channel stalls the whole link, stops included, so
+ * telemetry goes through one that drops its oldest samples instead.
+ */
+export class Inbox {
+  readonly #zenoh: ZenohC;
+  readonly #lossless: boolean;
+  readonly #sender = opaque(CLOSURE.size);
+  readonly #receiver = opaque();
+  readonly #sample = opaque();
+  readonly #scratch = opaque();
+
+  constructor(zenoh: ZenohC, lossless: boolean, capacity: number) {
+    this.#zenoh = zenoh;
+    this.#lossless = lossless;
+    (lossless ? zenoh.fifoNew : zenoh.ringNew)(this.#sender, this.#receiver, capacity);
+  }
+
+  /** A copy of the sending end without its destructor: a subscription consumes one, and the inbox stays the owner. */
+  lendSender(): Buffer {
+    const lent = opaque(CLOSURE.size);
+    this.#sender.copy(lent, 0, 0, CLOSURE.drop);
+    return lent;
+  }
+
+  take(): Sample | null {
+    const receive = this.#lossless ? this.#zenoh.fifoTryReceive : this.#zenoh.ringTryReceive;
+    return receive(this.#receiver, this.#sample) === Z_OK ? this.#consume() : null;
+  }
+
+  /** Holds one of libuv's four threads until a sample comes. Do not call `take` meanwhile. */
+  next(onSample: (sample: Sample | null) => void): void {
+    this.#zenoh.fifoReceive.async(this.#receiver, this.#sample, (error, status) => {
+      onSample(!error && status === Z_OK ? this.#consume() : null);
+    });
+  }
+
+  /** Unblocks any Zenoh thread that is waiting for room. */
+  closeReceiver(): void {
+    (this.#lossless ? this.#zenoh.fifoDrop : this.#zenoh.ringDrop)(this.#receiver);
+  }
+
+  /** Only once no subscription can still be using a lent copy. */
+  closeSender(): void {
+    this.#zenoh.closureDrop(this.#sender);
+  }
+
+  #consume(): Sample {
+    const zenoh = this.#zenoh;
+    zenoh.keyAsString(zenoh.sampleKey(this.#sample), this.#scratch);
+    const key = readString(zenoh, this.#scratch);
+    const source = zenoh.sampleSourceInfo(this.#sample);
+    const wireId = source ? zidText(zenoh.entityZid(zenoh.sourceInfoId(source).words).id) : null;
+    const payload = this.#copyPayload(zenoh.samplePayload(this.#sample));
+    zenoh.sampleDrop(this.#sample);
+    return { key, payload, wireId };
+  }
+
+  #copyPayload(bytes: bigint | null): Buffer | null {
+    const zenoh = this.#zenoh;
+    const length = zenoh.bytesLength(bytes);
+    if (length > MAX_PAYLOAD_BYTES) return null;
+    // Electron forbids buffers over foreign memory, so the bytes are copied out.
+    const payload = Buffer.allocUnsafe(length);
+    if (length > 0) {
+      zenoh.bytesToSlice(bytes, this.#scratch);
+      zenoh.copyOut(payload, zenoh.sliceData(this.#scratch), length);
+      zenoh.sliceDrop(this.#scratch);
+    }
+    return payload;
+  }
+}

@@ -1,0 +1,175 @@
+import type { Link, LinkEvents, Sample, Subscription } from '../link.ts';
+import { Inbox } from './inbox.ts';
+import { Session } from './session.ts';
+import { zenohC } from './zenoh-c.ts';
+
+const WAKE_KEY = 'allstop/wake';
+const INBOX_CAPACITY = 8192;
+/** A flood is read in slices this long, so that a press never waits behind it. */
+const SLICE_MS = 2;
+const TELEMETRY_POLL_MS = 20;
+const NEIGHBOUR_POLL_MS = { up: 200, down: 10, justOpened: 1 };
+const JUST_OPENED_MS = 1000;
+/** Clients of ours are not listed as neighbours, so traffic this recent also shows that the link is up. */
+const TRAFFIC_PROVES_LINK_MS = 1200;
+/** Closing a session does not wait for deliveries under way, which may still hold the inboxes' sending ends. */
+const DELIVERY_SETTLE_MS = 5000;
+
+export interface NativeLinkOptions {
+  /** Zenoh's own configuration. */
+  config: object;
+  subscriptions: Subscription[];
+  /** The caller calls `poll` itself. For a process with many links, since a link that waits holds a thread. */
+  polled?: boolean;
+}
+
+/** A link through Eclipse's libzenohc. Zenoh reconnects and declares the subscriptions again by itself. */
+export class NativeLink implements Link {
+  readonly wireId: string;
+  readonly #events: LinkEvents;
+  readonly #session: Session;
+  readonly #lossless: Inbox;
+  readonly #latest: Inbox;
+  readonly #openedAt = performance.now();
+  #neighbours = new Set<string>();
+  #heardAt = -Infinity;
+  #up = false;
+  #closing: Promise<void> | null = null;
+  #waiting: Promise<void> = Promise.resolve();
+  #neighbourTimer: NodeJS.Timeout | undefined;
+  #telemetryTimer: NodeJS.Timeout | undefined;
+
+  /** Throws a `Refusal` if the session cannot be opened, having released whatever it had opened by then. */
+  constructor(options: NativeLinkOptions, events: LinkEvents) {
+    const zenoh = zenohC();
+    this.#events = events;
+    this.#session = new Session(zenoh, options.config);
+    this.wireId = this.#session.wireId;
+    const capacity = options.polled ? INBOX_CAPACITY / 32 : INBOX_CAPACITY;
+    this.#lossless = new Inbox(zenoh, true, capacity);
+    this.#latest = new Inbox(zenoh, false, capacity);
+    try {
+      for (const { key, delivery } of options.subscriptions) {
+        this.#session.subscribe(key, delivery === 'lossless' ? this.#lossless : this.#latest, 'remote');
+      }
+      if (options.polled) return;
+      this.#session.subscribe(WAKE_KEY, this.#lossless, 'local');
+    } catch (error) {
+      void this.#release();
+      throw error;
+    }
+    // Node joins its threads at exit, so one left waiting for a sample would hang the process.
+    process.on('exit', this.#wake);
+    this.#waitForSample();
+    this.#neighbourTimer = setTimeout(this.#watchNeighbours, 0);
+    this.#telemetryTimer = setTimeout(this.#readTelemetry, TELEMETRY_POLL_MS);
+  }
+
+  get up(): boolean {
+    return this.#up;
+  }
+
+  put(key: string, payload: string): void {
+    if (!this.#closing) this.#session.put(key, payload, 'remote');
+  }
+
+  poll(): void {
+    this.#drain(this.#lossless);
+  }
+
+  close(): Promise<void> {
+    if (this.#closing) return this.#closing;
+    clearTimeout(this.#neighbourTimer);
+    clearTimeout(this.#telemetryTimer);
+    process.off('exit', this.#wake);
+    this.#up = false;
+    this.#wake();
+    return (this.#closing = this.#waiting.then(() => this.#release()));
+  }
+
+  async #release(): Promise<void> {
+    const inboxes = [this.#lossless, this.#latest];
+    for (const inbox of inboxes) inbox.closeReceiver();
+    await this.#session.close();
+    setTimeout(() => {
+      for (const inbox of inboxes) inbox.closeSender();
+    }, DELIVERY_SETTLE_MS).unref();
+  }
+
+  #isWaiting = false;
+
+  readonly #wake = (): void => {
+    if (this.#isWaiting) this.#session.put(WAKE_KEY, '', 'local');
+  };
+
+  #waitForSample(): void {
+    this.#isWaiting = true;
+    this.#waiting = new Promise((resolve) => {
+      this.#lossless.next((sample) => {
+        this.#isWaiting = false;
+        resolve();
+        if (sample) this.#deliver(sample);
+        this.#readLossless();
+      });
+    });
+  }
+
+  readonly #readLossless = (): void => {
+    const emptied = this.#drain(this.#lossless);
+    if (this.#closing) return;
+    if (emptied) this.#waitForSample();
+    else setImmediate(this.#readLossless);
+  };
+
+  readonly #readTelemetry = (): void => {
+    const emptied = this.#drain(this.#latest);
+    if (this.#closing) return;
+    if (emptied) this.#telemetryTimer = setTimeout(this.#readTelemetry, TELEMETRY_POLL_MS);
+    else setImmediate(this.#readTelemetry);
+  };
+
+  /** Returns whether it emptied the inbox within one slice. */
+  #drain(inbox: Inbox): boolean {
+    const deadline = performance.now() + SLICE_MS;
+    while (!this.#closing) {
+      const sample = inbox.take();
+      if (!sample) break;
+      this.#deliver(sample);
+      if (this.#heardAt > deadline) return false;
+    }
+    return true;
+  }
+
+  #deliver(sample: Sample): void {
+    if (this.#closing) return;
+    this.#heardAt = performance.now();
+    if (!this.#up) this.#report(true);
+    try {
+      this.#events.onSample(sample);
+    } catch (error) {
+      this.#events.onFault(error);
+    }
+  }
+
+  readonly #watchNeighbours = (): void => {
+    const now = performance.now();
+    const neighbours = this.#session.neighbours();
+    const gained = neighbours.some((id) => !this.#neighbours.has(id));
+    // When the last neighbour leaves, what it sent before leaving proves nothing.
+    if (neighbours.length === 0 && this.#neighbours.size > 0) this.#heardAt = -Infinity;
+    this.#neighbours = new Set(neighbours);
+    const up = neighbours.length > 0 || now - this.#heardAt < TRAFFIC_PROVES_LINK_MS;
+    const pace = now - this.#openedAt < JUST_OPENED_MS ? 'justOpened' : up ? 'up' : 'down';
+    this.#neighbourTimer = setTimeout(this.#watchNeighbours, NEIGHBOUR_POLL_MS[pace]);
+    if (gained || up !== this.#up) this.#report(up);
+  };
+
+  #report(up: boolean): void {
+    this.#up = up;
+    try {
+      this.#events.onConnectivity(up);
+    } catch (error) {
+      this.#events.onFault(error);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import koffi from 'koffi';
+import { Refusal } from '../../shared/refusal.ts';
+import type { Inbox } from './inbox.ts';
+import {
+  CLOSURE,
+  CONGESTION_DROP,
+  LOCALITY,
+  opaque,
+  PRIORITY_REAL_TIME,
+  PUT_OPTIONS,
+  readString,
+  Z_OK,
+  zidText,
+  type ZenohC,
+} from './zenoh-c.ts';
+
+type Locality = keyof typeof LOCALITY;
+
+let seenNeighbours: string[] = [];
+let collectNeighbour: bigint | undefined;
+
+/** A libzenohc session: the C calls, with none of the policy. */
+export class Session {
+  readonly wireId: string;
+  readonly #zenoh: ZenohC;
+  readonly #owned: Buffer;
+  readonly #loaned: bigint | null;
+  readonly #entityId: Uint32Array;
+  readonly #key = opaque();
+  readonly #bytes = opaque();
+  readonly #options = opaque();
+  readonly #sourceInfo = opaque();
+  #keyText: Buffer | null = null;
+  #sequence = 0;
+
+  /** `config` must not wait for connections: this call is synchronous, because Zenoh's error text is per thread. */
+  constructor(zenoh: ZenohC, config: object) {
+    this.#zenoh = zenoh;
+    this.#owned = opaque();
+    const parsed = opaque(8192);
+    if (zenoh.configFromString(parsed, JSON.stringify(config)) !== Z_OK) throw this.#failure('refused its settings');
+    if (zenoh.open(this.#owned, parsed, null) !== Z_OK) throw this.#failure('could not open a session');
+    this.#loaned = zenoh.sessionLoan(this.#owned);
+    this.#entityId = zenoh.sessionId(this.#loaned).words;
+    this.wireId = zidText(zenoh.ownZid(this.#loaned).id);
+  }
+
+  subscribe(key: string, inbox: Inbox, origin: Locality): void {
+    const options = opaque();
+    options.writeInt32LE(LOCALITY[origin]);
+    if (this.#zenoh.subscribe(this.#loaned, this.#view(key), inbox.lendSender(), options) !== Z_OK) {
+      throw this.#failure(`could not subscribe to ${key}`);
+    }
+  }
+
+  put(key: string, payload: string, destination: Locality): void {
+    const zenoh = this.#zenoh;
+    const view = this.#view(key);
+    const bytes = Buffer.from(payload);
+    zenoh.bytesFromBuffer(this.#bytes, bytes, bytes.length);
+    this.#sequence = (this.#sequence + 1) >>> 0;
+    this.#sourceInfo.set(new Uint8Array(zenoh.sourceInfoNew(this.#entityId, this.#sequence).words.buffer));
+    const options = this.#options;
+    zenoh.putOptionsDefault(options);
+    // Blocking would let one frozen peer hold up the stop for all the others; repeats make up for a drop.
+    options.writeInt32LE(CONGESTION_DROP, PUT_OPTIONS.congestion);
+    options.writeInt32LE(PRIORITY_REAL_TIME, PUT_OPTIONS.priority);
+    options.writeUInt8(1, PUT_OPTIONS.express);
+    options.writeInt32LE(LOCALITY[destination], PUT_OPTIONS.destination);
+    options.writeBigUInt64LE(koffi.address(this.#sourceInfo), PUT_OPTIONS.sourceInfo);
+    if (zenoh.put(this.#loaned, view, this.#bytes, options) !== Z_OK) throw this.#failure(`could not send on ${key}`);
+  }
+
+  /** The ids of the peers and routers we are connected to. Zenoh does not list clients. */
+  neighbours(): string[] {
+    const zenoh = this.#zenoh;
+    collectNeighbour ??= koffi.register((id: bigint) => {
+      const bytes = Buffer.allocUnsafe(16);
+      zenoh.copyOut(bytes, id, bytes.length);
+      seenNeighbours.push(zidText(bytes));
+    }, zenoh.zidCallback);
+    seenNeighbours = [];
+    const closure = opaque(CLOSURE.size);
+    for (const list of [zenoh.peersZid, zenoh.routersZid]) {
+      zenoh.zidClosure(closure, collectNeighbour, null, null);
+      list(this.#loaned, closure);
+    }
+    return seenNeighbours;
+  }
+
+  close(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#zenoh.sessionDrop.async(this.#owned, () => {
+        resolve();
+      });
+    });
+  }
+
+  #view(key: string): Buffer {
+    // The view points into this text, so it is held until the next call.
+    this.#keyText = Buffer.from(`${key}\0`);
+    if (this.#zenoh.keyFromString(this.#key, this.#keyText) !== Z_OK) throw new Error(`${key} is not a Zenoh key`);
+    return this.#key;
+  }
+
+  #failure(what: string): Refusal {
+    const view = opaque();
+    this.#zenoh.lastError(view);
+    const cause = readString(this.#zenoh, view).replace(/ at \S+\.rs:\d+\.?/g, '');
+    return new Refusal(`Zenoh ${what}: ${cause}`);
+  }
+}
