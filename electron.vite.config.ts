@@ -1,0 +1,55 @@
+import { globSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'electron-vite';
+import { actionSchemas } from './src/shared/contract.ts';
+
+// The oldest runtime that the build must run in is the test Electron, version 33.
+const NODE = 'node20.18';
+const CHROMIUM = 'chrome130';
+
+/** These find a compiled binary beside their own files. All else is bundled, which loads faster. */
+const NATIVE_PACKAGES = ['better-sqlite3', 'koffi', '@napi-rs/keyring'];
+/** ws uses these if they are installed, and does without otherwise. */
+const OPTIONAL_PACKAGES = ['bufferutil', 'utf-8-validate'];
+
+const workers = Object.fromEntries(
+  globSync('src/**/*.worker.ts').map((file) => [basename(file, '.ts'), resolve(file)]),
+);
+
+/** Both bridges get their functions' names from here, so that neither has to load the contract's schemas. */
+const define = { ACTION_NAMES: JSON.stringify(Object.keys(actionSchemas)) };
+
+export default defineConfig({
+  main: {
+    build: {
+      target: NODE,
+      externalizeDeps: false,
+      rolldownOptions: {
+        input: { electron: resolve('src/main/electron/main.ts'), cli: resolve('src/cli/main.ts'), ...workers },
+        external: [...NATIVE_PACKAGES, ...OPTIONAL_PACKAGES],
+        // One flat folder, so that any module finds a worker beside itself.
+        output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  },
+  preload: {
+    define,
+    build: {
+      target: NODE,
+      externalizeDeps: false,
+      // A sandboxed preload cannot be an ES module.
+      rolldownOptions: {
+        input: resolve('src/preload/index.ts'),
+        output: { format: 'cjs', entryFileNames: 'index.cjs' },
+      },
+    },
+  },
+  renderer: {
+    base: './',
+    define,
+    plugins: [react()],
+    // The content security policy allows no data: URL for fonts, so nothing is inlined.
+    build: { target: CHROMIUM, minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
+  },
+});

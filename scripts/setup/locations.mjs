@@ -1,0 +1,31 @@
+/** Where set-up puts things. It has no dependency, because it is read before any package is installed. */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export const ZENOH_VERSION = '1.7.2';
+export const ZENOH_FOLDER = `libzenohc-${ZENOH_VERSION}`;
+
+/**
+ * A path inside the download cache, which every checkout on the machine shares.
+ * @param {string[]} parts
+ * @returns {string}
+ */
+export function cachePath(...parts) {
+  const { ALLSTOP_CACHE_DIR, LOCALAPPDATA, XDG_CACHE_HOME } = process.env;
+  if (ALLSTOP_CACHE_DIR) return resolve(ALLSTOP_CACHE_DIR, ...parts);
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Caches', 'allstop', ...parts);
+  if (process.platform === 'win32' && LOCALAPPDATA) return join(LOCALAPPDATA, 'allstop', 'Cache', ...parts);
+  return join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'allstop', ...parts);
+}
+
+/**
+ * Finds the Zenoh library in a conda prefix or in Eclipse's unpacked archive.
+ * @param {string} folder
+ * @returns {string | undefined}
+ */
+export function zenohLibraryIn(folder) {
+  return ['lib/libzenohc.so', 'lib/libzenohc.dylib', 'Library/bin/zenohc.dll', 'bin/zenohc.dll']
+    .map((file) => join(folder, file))
+    .find((path) => existsSync(path));
+}

@@ -1,0 +1,102 @@
+/** What `npm run NAME` does. Each task first sets up whatever it needs, starting from a bare clone and Node 20. */
+import { join } from 'node:path';
+import { ensureBuild, ensurePackages, packageCommand } from './setup/checkout.mjs';
+import { isNewEnough, putThisNodeOnPath, rerunOnNewerNode } from './setup/node.mjs';
+import { findProgram, reportingSetupErrors, ROOT, runInForeground, SetupError } from './setup/shell.mjs';
+import { ensureElectronForTests } from './setup/test-electron.mjs';
+import { ensureUpstream } from './setup/upstream.mjs';
+import { ensureZenoh } from './setup/zenoh.mjs';
+
+const TYPED_LAYERS = ['src/shared', 'src', 'src/preload', 'src/renderer', '.'];
+
+/**
+ * Runs a command. If it fails, the task ends with its exit code.
+ * @param {string} program
+ * @param {string[]} args
+ */
+async function run(program, ...args) {
+  const code = await runInForeground(program, args, { cwd: ROOT });
+  if (code !== 0) process.exit(code);
+}
+
+/**
+ * @param {string} name an installed package, whose command has the same name
+ * @param {string[]} args
+ */
+async function tool(name, ...args) {
+  await run(process.execPath, packageCommand(name), ...args);
+}
+
+/** @param {string[]} args */
+async function playwright(...args) {
+  await ensureElectronForTests();
+  const command = [packageCommand('@playwright/test', 'playwright'), 'test', ...args];
+  if (process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY) {
+    return run(process.execPath, ...command);
+  }
+  if (!findProgram('xvfb-run')) throw new SetupError('The screen tests need a display. Install xvfb and xauth.');
+  return run('xvfb-run', '--auto-servernum', '--server-args=-screen 0 1920x1200x24', process.execPath, ...command);
+}
+
+async function ensureProduct() {
+  await ensureZenoh();
+  await ensureBuild();
+}
+
+/** @type {Record<string, (args: string[]) => Promise<void>>} */
+const tasks = {
+  async setup(extras) {
+    await ensureZenoh();
+    if (extras.includes('upstream')) await ensureUpstream();
+    if (extras.includes('electron')) await ensureElectronForTests();
+    await ensureBuild();
+  },
+  build: ensureBuild,
+  format: () => tool('prettier', '--write', '--log-level=warn', '.'),
+  async lint(paths) {
+    const targets = paths.length > 0 ? paths : ['.'];
+    await tool('prettier', '--check', ...targets);
+    await tool('eslint', '--max-warnings=0', ...targets);
+  },
+  'lint:imports': () => tool('dependency-cruiser', 'src'),
+  async typecheck(layers) {
+    for (const layer of layers.length > 0 ? layers : TYPED_LAYERS) {
+      await run(process.execPath, packageCommand('typescript', 'tsc'), '--project', layer);
+    }
+  },
+  async test() {
+    await ensureProduct();
+    await tool('vitest', 'run', '--project=unit');
+    await playwright('--project=electron', '--project=browser');
+  },
+  async 'test:unit'(args) {
+    await ensureProduct();
+    await tool('vitest', 'run', '--project=unit', ...args);
+  },
+  async 'test:e2e'(args) {
+    await ensureProduct();
+    const chosen = args.some((arg) => arg.startsWith('--project'));
+    await playwright(...args, ...(chosen ? [] : ['--project=electron', '--project=browser']));
+  },
+  async 'test:interop'() {
+    await ensureProduct();
+    await ensureUpstream();
+    await tool('vitest', 'run', '--project=interop');
+    await playwright('--project=interop');
+  },
+  async bench(args) {
+    await ensureProduct();
+    await ensureUpstream();
+    await run(process.execPath, join('bench', 'main.ts'), ...args);
+  },
+};
+
+await reportingSetupErrors(async () => {
+  if (!isNewEnough()) process.exit(await rerunOnNewerNode());
+  const [name = '', ...args] = process.argv.slice(2);
+  const task = tasks[name];
+  if (!task) throw new SetupError(`There is no task "${name}". Choose from: ${Object.keys(tasks).join(', ')}.`);
+  putThisNodeOnPath();
+  await ensurePackages();
+  await task(args);
+});

@@ -1,0 +1,22 @@
+import { contextBridge, ipcRenderer } from 'electron';
+import type { ActionName } from '../shared/contract.ts';
+import { IPC } from '../shared/transport.ts';
+import { createUpdateFeed } from '../shared/update-feed.ts';
+import type { Update } from '../shared/view.ts';
+
+/** The build fills this in from the contract, which keeps the contract's schemas out of the preload. */
+declare const ACTION_NAMES: ActionName[];
+
+const feed = createUpdateFeed(() => ipcRenderer.send(IPC.subscribe));
+ipcRenderer.on(IPC.update, (_event, update: Update) => feed.deliver(update));
+
+const actions = Object.fromEntries(
+  ACTION_NAMES.map((name) => [name, (input: unknown) => ipcRenderer.invoke(IPC.action(name), input)]),
+);
+
+contextBridge.exposeInMainWorld('allstop', {
+  ...actions,
+  // An argument that cannot be copied, such as a click's event, must not be able to fail a stop.
+  stop: () => ipcRenderer.invoke(IPC.action('stop')),
+  subscribe: feed.subscribe,
+});

@@ -1,0 +1,28 @@
+import type { Bridge } from '../shared/contract.ts';
+import { openSocketBridge } from './socket-bridge.ts';
+
+declare global {
+  interface Window {
+    /** Set by the preload, so present in Electron alone. */
+    allstop?: Bridge;
+  }
+}
+
+/** The launch URL carries the token after its `#`. It is moved out of the address bar, to where a reload finds it. */
+function takeToken(): string {
+  const offered = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (offered && /^[\w-]+$/.test(offered)) {
+    sessionStorage.setItem('token', offered);
+    history.replaceState(null, '', location.pathname);
+  }
+  return sessionStorage.getItem('token') ?? 'missing';
+}
+
+function openBrowserBridge(): Bridge {
+  takeToken();
+  // Pasting a new launch's URL into an open tab changes the hash and loads nothing.
+  addEventListener('hashchange', takeToken);
+  return openSocketBridge(`ws://${location.host}`, takeToken);
+}
+
+export const bridge: Bridge = window.allstop ?? openBrowserBridge();
