@@ -1,10 +1,23 @@
-/** Named secrets for one data folder. Calls may be slow or fail, so nothing on the way to a stop awaits one. */
-export interface KeyStore {
-  readonly kind: 'os' | 'file';
+export interface KeyStoreDescription {
+  kind: 'os' | 'file';
   /** Where the secrets are, for the screen. */
-  readonly description: string;
+  description: string;
+}
+
+/**
+ * Named secrets for one data folder. Calls may be slow or fail, so nothing on the way to a stop awaits one.
+ * A store that is locked or unreachable rejects with a `Refusal`; null always means that there is no such secret.
+ */
+export interface KeyStore {
+  describe(): Promise<KeyStoreDescription>;
   get(name: string): Promise<string | null>;
   set(name: string, value: string): Promise<void>;
   /** Every process that races here gets the same value. */
   getOrCreate(name: string, create: () => string): Promise<string>;
+}
+
+/** One place that can hold secrets. */
+export interface Vault extends KeyStoreDescription {
+  get(name: string): Promise<string | null>;
+  set(name: string, value: string): Promise<void>;
 }

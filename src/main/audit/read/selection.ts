@@ -1,0 +1,103 @@
+/** Turns a filter into SQL that an index answers in time order. */
+import { END_OF_TIME, type HistoryFilter } from '../../../shared/history.ts';
+import { Refusal } from '../../../shared/refusal.ts';
+import { headOf } from '../store/chain.ts';
+import type { Connection } from '../store/database.ts';
+import { positionAt } from '../store/schema.ts';
+
+/** The index holds no punctuation, so a search for nothing else reads every record. */
+const MAX_UNINDEXED_RECORDS = 200_000;
+const MAX_DISTINCT = 5000;
+
+export interface Selection {
+  /** `FROM … WHERE …`. Its last two parameters are the lowest position and the one past the highest. */
+  sql: string;
+  values: unknown[];
+  /** What to order by. */
+  position: string;
+}
+
+export function rangeOf({ from = 0, to = END_OF_TIME }: Pick<HistoryFilter, 'from' | 'to'>): [bigint, bigint] {
+  return [positionAt(from), positionAt(to)];
+}
+
+/** Hops through the column's index, so the cost follows the number of values and not of records. */
+export function distinct(connection: Connection, column: 'kind' | 'peer' | 'actor'): string[] {
+  return connection
+    .all<{ value: string }>(
+      `WITH RECURSIVE hop (value) AS (
+        SELECT min(${column}) FROM records WHERE ${column} IS NOT NULL
+        UNION ALL SELECT (SELECT min(${column}) FROM records WHERE ${column} > value) FROM hop WHERE value IS NOT NULL
+        LIMIT ${MAX_DISTINCT}
+      ) SELECT value FROM hop WHERE value IS NOT NULL`,
+    )
+    .map(({ value }) => value);
+}
+
+export function expandKinds(connection: Connection, wanted: string[] = []): string[] {
+  if (wanted.length === 0) return [];
+  const members = distinct(connection, 'kind').filter((kind) => wanted.some((family) => kind.startsWith(`${family}.`)));
+  return [...new Set([...wanted, ...members])];
+}
+
+export const placeholders = (values: unknown[]): string => values.map(() => '?').join(', ');
+const hasWord = (text: string): boolean => /[\p{L}\p{N}]/u.test(text);
+const phrase = (text: string): string => `"${text.replace(/["\0]/g, ' ')}"`;
+const listOf = (value: string | undefined): string[] => (value === undefined ? [] : [value]);
+
+/** With `afterSeq`, the few newest records are read directly, whatever the filter. */
+export function select(connection: Connection, filter: HistoryFilter, afterSeq?: number): Selection {
+  // Likeliest to be rare first: that one's index is used.
+  const facets = Object.entries({
+    incident: listOf(filter.incident),
+    actor: listOf(filter.actor),
+    peer: listOf(filter.peer),
+    kind: expandKinds(connection, filter.kinds),
+    severity: filter.severities ?? [],
+  }).filter(([, allowed]) => allowed.length > 0);
+  const conditions = facets.map(([column, allowed]) => `records.${column} IN (${placeholders(allowed)})`);
+  const values: unknown[] = facets.flatMap(([, allowed]) => allowed);
+
+  const words = filter.text.split(/\s+/).filter((word) => word !== '');
+  const terms = words.filter(hasWord).map((word) => {
+    // A word that is nowhere whole is taken as the start of one.
+    const whole = connection.number('SELECT 1 FROM search WHERE search MATCH ? LIMIT 1', phrase(word)) !== null;
+    return whole ? phrase(word) : `${phrase(word)}*`;
+  });
+  for (const marks of words.filter((word) => !hasWord(word))) {
+    if (terms.length === 0 && filter.incident === undefined && (headOf(connection)?.seq ?? 0) > MAX_UNINDEXED_RECORDS) {
+      throw new Refusal('This history is too large to search for punctuation alone. Add a word or a number.');
+    }
+    conditions.push('(instr(records.summary, ?) OR instr(records.detail, ?))');
+    values.push(marks, marks);
+  }
+  if (afterSeq !== undefined) {
+    conditions.push('seq > ?');
+    values.push(afterSeq);
+  }
+
+  // The full-text index can intersect several conditions, where an ordinary one would test record after record.
+  if (terms.length > 0 || (facets.length > 1 && filter.incident === undefined && afterSeq === undefined)) {
+    for (const [column, allowed] of facets) {
+      if (allowed.every((value) => /[a-z\d]/i.test(value)))
+        terms.push(`${column}: (${allowed.map(phrase).join(' OR ')})`);
+    }
+  }
+  const index = afterSeq === undefined ? facets[0]?.[0] : 'seq';
+  let source = `records ${index === undefined ? '' : `INDEXED BY by_${index}`}`;
+  let position = 'position';
+  if (terms.length > 0) {
+    source = 'search CROSS JOIN records ON position = search.rowid';
+    position = 'search.rowid';
+    conditions.push('search MATCH ?');
+    values.push(terms.join(' AND '));
+    if (afterSeq !== undefined) {
+      conditions.push(
+        'search.rowid >= (SELECT coalesce(min(+position), 1 << 62 | 1 << 61) FROM records WHERE seq > ?)',
+      );
+      values.push(afterSeq);
+    }
+  }
+  conditions.push(`${position} >= ?`, `${position} < ?`);
+  return { sql: `FROM ${source} WHERE ${conditions.join(' AND ')}`, values, position };
+}

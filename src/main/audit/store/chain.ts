@@ -1,0 +1,167 @@
+import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
+import { Refusal } from '../../../shared/refusal.ts';
+import { toEntry, type Entry } from '../entry.ts';
+import type { ChainKey, Secrets } from '../secrets.ts';
+import type { Connection } from './database.ts';
+import { AT, SEARCH_COLUMNS, SLOT_BITS, TALLY_SPANS } from './schema.ts';
+
+export interface Link {
+  seq: number;
+  mac: string;
+}
+export const CHAIN_START: Link = { seq: 0, mac: '' };
+
+const SLOT = `(position & ${2 ** SLOT_BITS - 1})`;
+export const MAC = 'lower(hex(mac))';
+
+/** The text that a record's MAC covers: every column but the MAC. `#insert` builds the same text in JavaScript. */
+export const SIGNED_TEXT = `json_array(seq, key_id, ${AT}, ${SLOT}, kind, severity, peer, actor, incident, summary,
+  wire_id, claimed_at, origin, detail, iif(raw IS NULL, NULL, lower(hex(raw))))`;
+
+export function macOf(key: KeyObject, previousMac: string, signedText: string): string {
+  return createHmac('sha256', key)
+    .update(previousMac + signedText)
+    .digest('hex');
+}
+
+export function headOf(connection: Connection): (Link & { keyId: string }) | undefined {
+  return connection.first(`SELECT seq, ${MAC} AS mac, key_id AS keyId FROM records ORDER BY seq DESC`);
+}
+
+export function holds(connection: Connection, { seq, mac }: Link): boolean {
+  return connection.first<Link>(`SELECT ${MAC} AS mac FROM records WHERE seq = ?`, seq)?.mac === mac;
+}
+
+export interface Appended {
+  head: Link;
+  added: number;
+}
+
+/** Adds records to the chain. The head is read under the write lock, so several processes cannot fork it. */
+export class Chain {
+  readonly connection: Connection;
+  readonly #secrets: Secrets;
+  #key: { id: string; object: KeyObject } | undefined;
+  /** The head's key when that is lost, or null when there is no head: the cases in which a new key takes over. */
+  #replaces: string | null | undefined;
+
+  constructor(connection: Connection, secrets: Secrets) {
+    this.connection = connection;
+    this.#secrets = secrets;
+  }
+
+  /** `entries` is called once the write lock is held. */
+  async append(entries: () => Entry[], rotateTo?: ChainKey): Promise<Appended> {
+    for (;;) {
+      const outcome = this.#underLock((): Appended | { needsKey: string | null } => {
+        const head = headOf(this.connection);
+        const keyId = head?.keyId ?? null;
+        if (rotateTo) this.#use(rotateTo, keyId);
+        const key = this.#key;
+        if (!key || (key.id !== keyId && this.#replaces !== keyId)) return { needsKey: keyId };
+        const notice = keyId !== null && key.id !== keyId && !rotateTo ? [lostKeyNotice(keyId)] : [];
+        return this.#insert([...notice, ...entries()], head ?? CHAIN_START, key);
+      });
+      if ('head' in outcome) {
+        if (outcome.added > 0) this.#replaces = undefined;
+        return outcome;
+      }
+      const known = outcome.needsKey === null ? null : await this.#secrets.chainKey(outcome.needsKey);
+      if (known) this.#use(known, undefined);
+      else this.#use(await this.#secrets.newChainKey(), outcome.needsKey);
+    }
+  }
+
+  #underLock<Result>(work: () => Result): Result {
+    const { connection } = this;
+    connection.statement('BEGIN IMMEDIATE').run();
+    try {
+      const result = work();
+      connection.statement('COMMIT').run();
+      return result;
+    } catch (error) {
+      this.#key = undefined;
+      if (connection.database.inTransaction) connection.statement('ROLLBACK').run();
+      throw error;
+    }
+  }
+
+  #use({ id, secret }: ChainKey, replaces: string | null | undefined): void {
+    this.#key = { id, object: createSecretKey(secret, 'utf8') };
+    this.#replaces = replaces;
+  }
+
+  #insert(entries: Entry[], head: Link, key: { id: string; object: KeyObject }): Appended {
+    const { connection } = this;
+    const insert = connection.statement(
+      `INSERT INTO records (seq, key_id, position, kind, severity, peer, actor, incident, summary, wire_id, claimed_at,
+        origin, detail, raw, mac)
+      VALUES (?, ?, (? << ${SLOT_BITS}) + CAST(? AS INTEGER), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unhex(?), unhex(?))`,
+    );
+    let { seq, mac } = head;
+    let slot = 0;
+    let previousAt: number | undefined;
+    for (const {
+      at,
+      kind,
+      severity,
+      peer,
+      actor,
+      incident,
+      summary,
+      wireId,
+      claimedAt,
+      origin,
+      detail,
+      raw,
+    } of entries) {
+      if (origin !== null && connection.number('SELECT 1 FROM records WHERE origin = ?', origin) !== null) continue;
+      slot = at === previousAt ? slot + 1 : this.#freeSlot(at);
+      previousAt = at;
+      if (slot >= 2 ** SLOT_BITS) throw new Refusal('More than a million records claim the same millisecond.');
+      const described = [kind, severity, peer, actor, incident, summary];
+      const columns = [++seq, key.id, at, slot, ...described, wireId, claimedAt, origin, detail, raw];
+      mac = macOf(key.object, mac, JSON.stringify(columns));
+      if (insert.run(...columns, mac).changes !== 1) throw new Refusal('The history has been altered to drop records.');
+    }
+    if (seq > head.seq) this.#index(head.seq);
+    return { head: { seq, mac }, added: seq - head.seq };
+  }
+
+  #freeSlot(at: number): number {
+    const last = this.connection.number(
+      `SELECT ${SLOT} FROM records WHERE position >= @at << ${SLOT_BITS} AND position < (@at + 1) << ${SLOT_BITS}
+      ORDER BY position DESC LIMIT 1`,
+      { at },
+    );
+    return last === null ? 0 : last + 1;
+  }
+
+  #index(afterSeq: number): void {
+    // The unary plus keeps SQLite on the `seq` index; the full-text index is fastest when fed in row id order.
+    this.connection
+      .statement(
+        `INSERT INTO search (rowid, ${SEARCH_COLUMNS})
+        SELECT position, ${SEARCH_COLUMNS} FROM searchable WHERE seq > ? ORDER BY +position`,
+      )
+      .run(afterSeq);
+    for (const span of TALLY_SPANS) {
+      this.connection
+        .statement(
+          `INSERT INTO tallies SELECT ${span}, ${AT} / ${span} * ${span}, kind, severity, count(*)
+          FROM records INDEXED BY by_seq WHERE seq > ? GROUP BY 2, 3, 4
+          ON CONFLICT DO UPDATE SET count = count + excluded.count`,
+        )
+        .run(afterSeq);
+    }
+  }
+}
+
+function lostKeyNotice(keyId: string): Entry {
+  return toEntry({
+    kind: 'key.rotated',
+    severity: 'critical',
+    summary: `History key ${keyId} is lost, so the records it signed cannot be verified. A new key signs from here.`,
+    detail: { lostKey: keyId },
+  });
+}

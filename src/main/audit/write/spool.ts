@@ -1,0 +1,55 @@
+/** Records that a closing process could not write wait in these files for the next one. */
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { jsonOrUndefined } from '../../../mesh/witness/checkpoint.ts';
+import { END_OF_TIME, SEVERITIES } from '../../../shared/history.ts';
+import { countOf } from '../../../shared/plain-text.ts';
+import { readIfPresent, writePrivateFile } from '../../keys/files.ts';
+import { toEntry, type Entry } from '../entry.ts';
+
+const text = z.string().refine((value) => value.isWellFormed());
+const time = z.number().int().min(0).max(END_OF_TIME);
+const spoolSchema = z.array(
+  z.object({
+    at: time,
+    kind: text,
+    severity: z.enum(SEVERITIES),
+    peer: text.nullable(),
+    actor: text.nullable(),
+    incident: text.nullable(),
+    summary: text,
+    detail: text.refine((json) => json.startsWith('{') && jsonOrUndefined(json) !== undefined).nullable(),
+    raw: z
+      .string()
+      .regex(/^[0-9a-f]*$/)
+      .refine((hex) => hex.length % 2 === 0)
+      .nullable(),
+    wireId: text.nullable(),
+    claimedAt: time.nullable(),
+  }),
+);
+
+export function spool(folder: string, entries: Entry[]): Promise<void> {
+  return writePrivateFile(join(folder, `${Date.now()}-${randomUUID()}.json`), JSON.stringify(entries));
+}
+
+export async function drainSpool(folder: string, append: (entries: Entry[]) => Promise<unknown>): Promise<void> {
+  if (!existsSync(folder)) return;
+  for (const name of (await readdir(folder)).filter((file) => file.endsWith('.json')).sort()) {
+    const path = join(folder, name);
+    const content = await readIfPresent(path);
+    if (content === null) continue;
+    const { data: entries } = spoolSchema.safeParse(jsonOrUndefined(content.toString()));
+    const summary = entries
+      ? `${countOf(entries.length, 'record')} waited in a file while the history was failing, unprotected until now`
+      : `Waiting records could not be read. They are kept in ${path}.damaged`;
+    await append([
+      ...(entries ?? []).map((entry, index) => ({ ...entry, origin: `spool:${name}:${index}` })),
+      toEntry({ kind: 'history.recovered', severity: 'warning', summary }, `spool:${name}`),
+    ]);
+    await (entries ? rm(path, { force: true }) : rename(path, `${path}.damaged`));
+  }
+}

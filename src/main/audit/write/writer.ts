@@ -1,0 +1,148 @@
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
+import { signCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
+import { writePrivateFile } from '../../keys/files.ts';
+import { toEntry, type Entry } from '../entry.ts';
+import { historyPaths, type HistoryPaths } from '../paths.ts';
+import type { Secrets } from '../secrets.ts';
+import { Chain, headOf, type Link } from '../store/chain.ts';
+import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
+import { openForWriting } from '../store/database.ts';
+import { Pulse } from './pulse.ts';
+import { drainSpool } from './spool.ts';
+
+export interface WriterHost extends Secrets {
+  tampered(message: string): Promise<void>;
+}
+
+/** An entry that is dropped if it cannot be written by `deadline`. */
+export type Timed = Entry & { deadline?: number };
+
+/** Owns this process's writes. Its methods must be called one at a time. */
+export class Writer {
+  readonly #paths: HistoryPaths;
+  readonly #host: WriterHost;
+  readonly #pulse: Pulse;
+  #chain: Chain | undefined;
+  /** The last link that this process wrote, which the database must go on holding. */
+  #written: Link | undefined;
+  #checkpoint: Checkpoint | null = null;
+
+  constructor(dir: string, host: WriterHost) {
+    this.#paths = historyPaths(dir);
+    this.#host = host;
+    this.#pulse = new Pulse(this.#paths.running);
+  }
+
+  /** Returns the newest record's number, and the moment against which deadlines were judged. */
+  append(entries: Timed[]): Promise<{ lastSeq: number; judgedAt: number }> {
+    return this.#using(async (chain) => {
+      let judgedAt = 0;
+      const lastSeq = await this.#add(chain, () => {
+        judgedAt = Date.now();
+        return entries.filter(({ deadline = Infinity }) => judgedAt <= deadline);
+      });
+      return { lastSeq, judgedAt };
+    });
+  }
+
+  /** The periodic work: takes in what other processes left behind, then signs the head if it has moved. */
+  tend(consoleId: string | null): Promise<{ lastSeq: number; checkpoint: Checkpoint | null }> {
+    return this.#using(async (chain) => {
+      const append = (entries: Entry[]): Promise<number> => this.#add(chain, () => entries);
+      const pause = await this.#pulse.beat(consoleId, Date.now());
+      if (pause.length > 0) await append(pause);
+      await this.#pulse.bury(append);
+      await drainSpool(this.#paths.spool, append);
+      if (headOf(chain.connection)?.mac !== this.#checkpoint?.mac) await this.#signHead(chain);
+      return { lastSeq: headOf(chain.connection)?.seq ?? 0, checkpoint: this.#checkpoint };
+    });
+  }
+
+  rotateKey(actor: string): Promise<string> {
+    return this.#using(async (chain) => {
+      const key = await this.#host.newChainKey();
+      const summary = `History key ${key.id} signs from here`;
+      const entry = toEntry({ kind: 'key.rotated', severity: 'info', summary, actor, detail: { keyId: key.id } });
+      this.#written = (await chain.append(() => [entry], key)).head;
+      return key.id;
+    });
+  }
+
+  /** Moves the history to a folder of its own, untouched, and starts a new one that says so. */
+  async setAside(actor: string, reason: string): Promise<string | null> {
+    const { checkpoints } = await readOwnCheckpoints(this.#paths, this.#host);
+    this.close();
+    const stamp = new Date().toISOString().replaceAll(':', '-');
+    const folder = existsSync(this.#paths.folder) ? `${this.#paths.folder}-set-aside-${stamp}` : null;
+    if (folder !== null) await rename(this.#paths.folder, folder);
+    await this.#host.newIdentity();
+    this.#written = undefined;
+    const summary = `The earlier history was set aside: ${reason}`;
+    const detail = { folder, reason, checkpoints };
+    await this.append([toEntry({ kind: 'history.restarted', severity: 'critical', summary, actor, detail })]);
+    return folder;
+  }
+
+  close(): void {
+    this.#chain?.connection.database.close();
+    this.#chain = undefined;
+  }
+
+  async #using<Result>(work: (chain: Chain) => Promise<Result>): Promise<Result> {
+    try {
+      if (this.#chain?.connection.current === false) this.close();
+      if (!this.#chain) {
+        this.#chain = new Chain(openForWriting(this.#paths.database), this.#host);
+        await this.#recordContradictions(this.#chain);
+      }
+      return await work(this.#chain);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  async #add(chain: Chain, entries: () => Entry[]): Promise<number> {
+    const { head, added } = await chain.append(() => {
+      // Each write moves `#written` on, so a tail cut since the last one has to be noticed first.
+      const cut = this.#written && contradiction(chain.connection, this.#written);
+      return cut ? [this.#breakNotice(chain, cut), ...entries()] : entries();
+    });
+    if (added > 0) this.#written = head;
+    return head.seq;
+  }
+
+  /** A new checkpoint replaces the old one, so whatever the old one reveals goes into the chain first. */
+  async #recordContradictions(chain: Chain): Promise<void> {
+    const { checkpoints, fault } = await readOwnCheckpoints(this.#paths, this.#host);
+    // After another process has set the history aside, what this one wrote is rightly gone.
+    if (this.#checkpoint && !checkpoints.some(({ publicKey }) => publicKey === this.#checkpoint?.publicKey)) {
+      this.#written = undefined;
+    }
+    const found =
+      [...checkpoints, ...(this.#written ? [this.#written] : [])]
+        .map((checkpoint) => contradiction(chain.connection, checkpoint))
+        .findLast(Boolean) ?? (fault === null ? null : { seq: null, message: fault });
+    if (!found) return;
+    this.#written = undefined;
+    await this.#add(chain, () => [this.#breakNotice(chain, found)]);
+  }
+
+  #breakNotice(chain: Chain, { seq, message }: { seq: number | null; message: string }): Entry {
+    void this.#host.tampered(message);
+    const origin = `break:${hash('sha256', `${headOf(chain.connection)?.mac ?? ''}${message}`)}`;
+    return toEntry({ kind: 'history.broken', severity: 'critical', summary: message, detail: { seq } }, origin);
+  }
+
+  async #signHead(chain: Chain): Promise<void> {
+    await this.#recordContradictions(chain);
+    const head = headOf(chain.connection);
+    if (!head) return;
+    const checkpoint = signCheckpoint(head, await this.#host.signingKey(), Date.now());
+    await writePrivateFile(this.#paths.checkpoint, JSON.stringify(checkpoint));
+    await this.#host.setAnchor(JSON.stringify(checkpoint));
+    this.#checkpoint = checkpoint;
+  }
+}

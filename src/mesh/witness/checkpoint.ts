@@ -1,0 +1,51 @@
+import { createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
+import { z } from 'zod';
+
+/** An Ed25519 public key: its 32 bytes in base64url. */
+export const publicKeySchema = z.string().regex(/^[\w-]{42}[AEIMQUYcgkosw048]$/);
+
+/** A console's signed statement that record `seq` of its history had this `mac`, which depends on all before it. */
+export const checkpointSchema = z.object({
+  publicKey: publicKeySchema,
+  seq: z.number().int().positive(),
+  mac: z.string().regex(/^[0-9a-f]{64}$/),
+  at: z.number().int().min(0),
+  signature: z.string().regex(/^[\w-]{86}$/),
+});
+export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+export function publicKeyOf(privateKey: KeyObject): string {
+  return String(createPublicKey(privateKey).export({ format: 'jwk' }).x);
+}
+
+export function signText(text: string, privateKey: KeyObject): string {
+  return sign(null, Buffer.from(text), privateKey).toString('base64url');
+}
+
+export function isSignedBy(publicKey: string, text: string, signature: string): boolean {
+  const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x: publicKey } });
+  return verify(null, Buffer.from(text), key, Buffer.from(signature, 'base64url'));
+}
+
+function statement({ seq, mac, at }: Pick<Checkpoint, 'seq' | 'mac' | 'at'>): string {
+  return `allstop-checkpoint-1\n${seq}\n${mac}\n${at}`;
+}
+
+export function signCheckpoint({ seq, mac }: Pick<Checkpoint, 'seq' | 'mac'>, key: KeyObject, at: number): Checkpoint {
+  return { publicKey: publicKeyOf(key), seq, mac, at, signature: signText(statement({ seq, mac, at }), key) };
+}
+
+/** Returns null unless the value is a checkpoint signed by the key that it names. */
+export function validCheckpoint(value: unknown): Checkpoint | null {
+  const { data } = checkpointSchema.safeParse(value);
+  return data && isSignedBy(data.publicKey, statement(data), data.signature) ? data : null;
+}
+
+/** `JSON.parse` for a file that may be damaged: text that is not JSON gives `undefined`. */
+export function jsonOrUndefined(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
