@@ -1,8 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import { noSkippedVitestTests } from './scripts/no-skipped-tests.ts';
 
-// A developer's shell may be set up for a real fleet, which no test may reach.
-import './scripts/forget-fleet-settings.ts';
+import './scripts/isolate-tests.ts';
 
 export default defineConfig({
   test: {

@@ -19,3 +19,6 @@ export const SOCKET_PROTOCOL = 'allstop';
 export type SocketRequest = { type: 'subscribe' } | { type: 'action'; id: number; name: string; input?: unknown };
 
 export type SocketMessage = { type: 'update'; update: Update } | { type: 'reply'; id: number; reply: Reply<unknown> };
+
+/** The line that Electron prints once its page has loaded, which tells the command line that no browser is needed. */
+export const WINDOW_OPEN = 'Allstop is open.';
