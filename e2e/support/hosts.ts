@@ -1,7 +1,6 @@
 /** Starts the built console in each of its two hosts. */
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { _electron, chromium, type Browser, type ElectronApplication, type Page } from '@playwright/test';
@@ -41,8 +40,8 @@ export async function endProcess(child: ChildProcess, signal: NodeJS.Signals = '
 }
 
 export async function startElectron({ args, env, log }: Launch): Promise<Host> {
+  // Left to find Electron by itself, Playwright also holds the app back until it has attached, which avoids a race.
   const app = await _electron.launch({
-    executablePath: createRequire(import.meta.url)('electron') as string,
     args: [ROOT, ...args, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])],
     env,
   });
