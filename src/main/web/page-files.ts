@@ -7,10 +7,13 @@ export interface PageFile {
   headers: Record<string, string>;
 }
 
+/** The hash of the one style element that React Aria adds, which keeps a touch on a button from being delayed. */
+const REACT_ARIA_STYLE = 'sha256-38RhXrc7EdReTKsOm23ZPOCUgniTUUcjky8QOOrQx6o=';
+
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
-  "style-src 'self'",
+  `style-src 'self' '${REACT_ARIA_STYLE}'`,
   "font-src 'self'",
   "img-src 'self'",
   "connect-src 'self'",
