@@ -8,7 +8,10 @@ const MAX_DEPTH = 64;
 const STRING = String.raw`"[^"\\]*(?:\\[^][^"\\]*)*"?`;
 const NON_FINITE = String.raw`NaN|-?Infinity`;
 const STRING_OR_NON_FINITE = new RegExp(`${STRING}|${NON_FINITE}`, 'g');
-const STRING_OR_NUMBER = new RegExp(String.raw`${STRING}|${NON_FINITE}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?`, 'g');
+const STRING_OR_NUMBER = new RegExp(
+  String.raw`${STRING}|${NON_FINITE}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?`,
+  'g',
+);
 
 /** A number together with the way Python writes it. */
 export class PythonNumber {

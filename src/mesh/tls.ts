@@ -1,0 +1,72 @@
+import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
+import { readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import type { Profile } from '../shared/profile.ts';
+import { messageOf, Refusal } from '../shared/refusal.ts';
+import type { Variables } from './variables.ts';
+
+export interface Tls {
+  paths: { ca: string; cert: string; key: string };
+  roots: X509Certificate[];
+  certificate: X509Certificate;
+  privateKey: KeyObject;
+}
+
+const MAX_PEM_BYTES = 1 << 20;
+
+export function loadTls(variables: Variables, profile: Profile): Tls {
+  function load<Value>(
+    field: keyof Tls['paths'],
+    what: string,
+    parse: (pem: string) => Value,
+  ): { path: string; name: string; value: Value } {
+    const variable = `STRANDS_MESH_TLS_${field.toUpperCase()}`;
+    const typed = variables.text(variable) ?? profile.tls?.[field];
+    if (!typed) throw new Refusal(`Mutual TLS needs the ${what}: set ${variable} or name the file in the profile.`);
+    const path = resolve(typed.replace(/^~(?=[/\\])/, homedir()));
+    const name = `${variables.nameOr(variable, `The ${what}`)} (${path})`;
+    let pem: string;
+    try {
+      const file = statSync(path);
+      if (!file.isFile() || file.size > MAX_PEM_BYTES) throw new Error('it is not a file of at most 1 MiB');
+      pem = readFileSync(path, 'utf8');
+    } catch (error) {
+      throw new Refusal(`${name} cannot be read: ${messageOf(error)}`);
+    }
+    try {
+      return { path, name, value: parse(pem) };
+    } catch {
+      throw new Refusal(`${name} is not a ${what} in unencrypted PEM form.`);
+    }
+  }
+
+  const ca = load('ca', 'CA certificate', (pem) =>
+    pem
+      .split(/(?=-----BEGIN CERTIFICATE-----)/)
+      .filter((block, index, all) => block.startsWith('-----') || index === all.length - 1)
+      .map((block) => new X509Certificate(block)),
+  );
+  const cert = load('cert', 'certificate', (pem) => new X509Certificate(pem));
+  const key = load('key', 'private key', (pem) => createPrivateKey({ key: pem, passphrase: '' }));
+  if (!cert.value.checkPrivateKey(key.value)) throw new Refusal(`${key.name} does not belong to ${cert.name}.`);
+  if (process.platform !== 'win32' && statSync(key.path).mode & 0o077) {
+    variables.problems.push(`${key.name} can be read by other users. Run chmod 600 on it.`);
+  }
+  return {
+    paths: { ca: ca.path, cert: cert.path, key: key.path },
+    roots: ca.value,
+    certificate: cert.value,
+    privateKey: key.value,
+  };
+}
+
+export function commonName(certificate: X509Certificate): string | null {
+  const names = (certificate.subject as string | undefined)?.split('\n').filter((line) => line.startsWith('CN='));
+  return names?.length === 1 ? (names[0]?.slice(3) ?? null) : null;
+}
+
+export function isCurrent(certificate: X509Certificate): boolean {
+  const now = Date.now();
+  return now >= Date.parse(certificate.validFrom) && now <= Date.parse(certificate.validTo);
+}

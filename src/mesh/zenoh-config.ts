@@ -1,0 +1,69 @@
+import { Refusal } from '../shared/refusal.ts';
+import { asLocalTarget, isLoopback } from './endpoints.ts';
+import type { Link, LinkEvents, Subscription } from './link.ts';
+import { NativeLink } from './native/native-link.ts';
+import type { MeshSettings } from './settings.ts';
+
+type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'>;
+
+/**
+ * A Zenoh peer, so that gossip gives it a link of its own to every robot that listens and no one robot's crash cuts
+ * it off. It has none of the fleet's rate filters: the console must see everything.
+ */
+export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
+  const { tls, acl } = settings;
+  return {
+    mode: 'peer',
+    namespace: settings.namespace,
+    connect: {
+      endpoints: settings.connect,
+      timeout_ms: -1,
+      exit_on_failure: false,
+      retry: { period_init_ms: 50, period_max_ms: 400, period_increase_factor: 2 },
+    },
+    listen: { endpoints: settings.listen.length > 0 ? settings.listen : [spareEndpoint(settings)] },
+    scouting: { delay: 0, multicast: { enabled: settings.multicast }, gossip: { enabled: true } },
+    open: { return_conditions: { connect_scouted: false, declares: false } },
+    adminspace: { enabled: false },
+    ...(acl && acl !== 'permissive' && { access_control: acl }),
+    transport: {
+      unicast: { max_sessions: 16_384, accept_pending: 1024 },
+      shared_memory: { enabled: false },
+      link: tls
+        ? {
+            protocols: ['tls'],
+            tls: {
+              root_ca_certificate: tls.paths.ca,
+              listen_private_key: tls.paths.key,
+              listen_certificate: tls.paths.cert,
+              connect_private_key: tls.paths.key,
+              connect_certificate: tls.paths.cert,
+              enable_mtls: true,
+              verify_name_on_connect: true,
+              close_link_on_expiration: true,
+            },
+          }
+        : {},
+    },
+  };
+}
+
+/**
+ * Peers do not relay for each other, so two consoles meet only if one listens. A listener does relay for clients,
+ * under its own certificate, so it stays on this machine unless the fleet's access rules are known.
+ */
+function spareEndpoint(settings: LinkSettings): string {
+  const reachable = settings.acl !== null && (settings.multicast || !settings.connect.every(isLoopback));
+  return `${settings.tls ? 'tls' : 'tcp'}/${reachable ? '0.0.0.0' : '127.0.0.1'}:0`;
+}
+
+export function openLink(settings: LinkSettings, subscriptions: Subscription[], events: LinkEvents): Link {
+  const open = (chosen: LinkSettings): Link => new NativeLink({ config: zenohConfig(chosen), subscriptions }, events);
+  try {
+    return open(settings);
+  } catch (error) {
+    if (!(error instanceof Refusal) || !/already in use|os error 10048/.test(error.message)) throw error;
+    // A console or a robot started from the same settings holds the port, so it is the way in.
+    return open({ ...settings, listen: [], connect: [...settings.connect, ...settings.listen.map(asLocalTarget)] });
+  }
+}
