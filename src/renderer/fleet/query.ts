@@ -1,0 +1,66 @@
+import type { Liveness, PeerRow, StopState } from '../../shared/fleet.ts';
+
+const LIVENESS_WORST_FIRST: Liveness[] = ['lost', 'unknown', 'stale', 'live'];
+const STOP_WORST_FIRST: (StopState | undefined)[] = [
+  'still-moving',
+  'still-running',
+  'refused',
+  'no-answer',
+  'not-sent',
+  'requested',
+  'acknowledged',
+  'stopped',
+  undefined,
+];
+
+const SORT_VALUES = {
+  peer: (row) => row.id,
+  type: (row) => row.type,
+  host: (row) => row.host,
+  task: (row) => row.task,
+  health: (row) => (row.warnings.length > 0 ? -row.warnings.length : (row.batteryPct ?? Number.MAX_VALUE)),
+  heard: (row) => LIVENESS_WORST_FIRST.indexOf(row.liveness),
+  activity: (row) => row.activity,
+  lockout: (row) => row.lockout,
+  motion: (row) => row.motion,
+  stop: (row) => (row.stop?.useHardwareStop ? -1 : STOP_WORST_FIRST.indexOf(row.stop?.state)),
+} satisfies Record<string, (row: PeerRow) => string | number>;
+
+export type Column = keyof typeof SORT_VALUES;
+
+export interface FleetQuery {
+  text: string;
+  exceptionsOnly: boolean;
+  sortBy: Column;
+  descending: boolean;
+}
+
+/** Numeric, so that arm-2 comes before arm-10. */
+const collator = new Intl.Collator('en', { numeric: true });
+
+export function compareText(a: string, b: string): number {
+  return collator.compare(a, b);
+}
+
+/** A peer that needs a look: not heard, warning, or short of what a stop or resume asked of it. */
+export function isException({ liveness, warnings, stop, resume, lockout }: PeerRow): boolean {
+  if (liveness !== 'live' || warnings.length > 0) return true;
+  if (stop) return stop.useHardwareStop || stop.state !== 'stopped' || (stop.scope === 'fleet' && lockout !== 'locked');
+  return lockout === 'locked' || (resume !== null && resume.state !== 'released');
+}
+
+/** The ids to show, in order. Every word of the search must occur somewhere in a row. */
+export function selectPeers(rows: readonly PeerRow[], query: FleetQuery): string[] {
+  const words = query.text.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = (row: PeerRow): boolean =>
+    words.every((word) => `${row.id} ${row.type} ${row.host} ${row.task}`.toLowerCase().includes(word));
+  const direction = query.descending ? -1 : 1;
+  return rows
+    .filter((row) => (!query.exceptionsOnly || isException(row)) && matches(row))
+    .map((row) => ({ id: row.id, value: SORT_VALUES[query.sortBy](row) }))
+    .sort((a, b) => {
+      const order = typeof a.value === 'number' ? a.value - Number(b.value) : compareText(a.value, String(b.value));
+      return direction * order || compareText(a.id, b.id);
+    })
+    .map(({ id }) => id);
+}

@@ -1,0 +1,20 @@
+import './styles.css';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { bridge } from './bridge.ts';
+import { App } from './shell/App.tsx';
+import { restoreTheme } from './shell/theme.ts';
+import { follow } from './state/follow.ts';
+import { liveStore } from './state/hooks.ts';
+
+const root = document.getElementById('root');
+if (!root) throw new Error('The page has no root element.');
+
+// The stop control is drawn before anything else gets a chance to fail.
+createRoot(root).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);
+follow(bridge, liveStore);
+restoreTheme();

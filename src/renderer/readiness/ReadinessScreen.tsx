@@ -1,0 +1,119 @@
+import { RefreshCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { PeerReadiness, Readiness } from '../../shared/fleet.ts';
+import { bridge } from '../bridge.ts';
+import { compareText } from '../fleet/query.ts';
+import { useQuery } from '../state/actions.ts';
+import { useView } from '../state/hooks.ts';
+import { formatDuration } from '../ui/format.ts';
+import { Card, Facts, Scroller, Table, Toolbar } from '../ui/layout.tsx';
+import { fine, LIVENESS, waiting, warning } from '../ui/looks.ts';
+import { Failure } from '../ui/Notice.tsx';
+import { Status } from '../ui/Status.tsx';
+import { Age, Text } from '../ui/Text.tsx';
+import { Consoles, Mesh } from './mesh-cards.tsx';
+
+const checkReadiness = (): ReturnType<typeof bridge.checkReadiness> => bridge.checkReadiness();
+const signed = new Intl.NumberFormat('en-US', {
+  signDisplay: 'exceptZero',
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
+
+function PeerLine({ peer }: { peer: PeerReadiness }): ReactNode {
+  const roundTrip = peer.roundTripMs === null ? 'Answers' : formatDuration(peer.roundTripMs);
+  return (
+    <tr>
+      <th scope="row">
+        <Text>{peer.id}</Text>
+      </th>
+      <td>
+        <Status look={peer.ready ? fine('Ready') : warning('Not ready')} />
+        {peer.problems.map((problem) => (
+          <p key={problem} className="sub">
+            <Text>{problem}</Text>
+          </p>
+        ))}
+      </td>
+      <td>
+        <Status look={LIVENESS[peer.liveness]} />
+      </td>
+      <td className="whole">{peer.answers ? roundTrip : 'No answer'}</td>
+      <td className="whole">{peer.clockSkewS === null ? 'Unknown' : `${signed.format(peer.clockSkewS)} s`}</td>
+    </tr>
+  );
+}
+
+function Answer({ readiness }: { readiness: Readiness }): ReactNode {
+  const peers = readiness.peers.toSorted((a, b) => Number(a.ready) - Number(b.ready) || compareText(a.id, b.id));
+  return (
+    <Card title="Peers">
+      <div className="row spread">
+        <p className="lead" role="status">
+          <Status look={readiness.ready ? fine('Ready') : warning('Not ready')} /> <Text>{readiness.headline}</Text>
+        </p>
+        <span className="muted">
+          Checked <Age since={readiness.checkedAt} />
+        </span>
+      </div>
+      {peers.length > 0 && (
+        <Table title="Readiness of each peer" columns={['Peer', 'For a stop', 'Heard', 'Round trip', 'Clock skew']}>
+          {peers.map((peer) => (
+            <PeerLine key={peer.id} peer={peer} />
+          ))}
+        </Table>
+      )}
+    </Card>
+  );
+}
+
+function Checks({ checks }: Pick<Readiness, 'checks'>): ReactNode {
+  return (
+    <Card title="This console">
+      <Facts
+        facts={checks.map(({ name, ok, detail }) => ({
+          label: name,
+          value: (
+            <>
+              <Status look={ok ? fine('OK') : warning('Problem')} />{' '}
+              <span className="muted">
+                <Text>{detail}</Text>
+              </span>
+            </>
+          ),
+        }))}
+      />
+    </Card>
+  );
+}
+
+export function ReadinessScreen(): ReactNode {
+  const { value, error, pending, refresh } = useQuery(checkReadiness);
+  const readiness = useView((store) => store.contact === 'live') ? value : null;
+  return (
+    <div className="screen">
+      <Toolbar title="Would a stop land right now?">
+        <span className="muted line">The check asks every peer for an answer. It stops nothing.</span>
+        <button type="button" className="button push" onClick={refresh}>
+          <RefreshCw />
+          {pending ? 'Checking…' : 'Check again'}
+        </button>
+      </Toolbar>
+      <Scroller title="Readiness" className="columns wide-first">
+        {readiness ? (
+          <Answer readiness={readiness} />
+        ) : (
+          <Card title="Peers">
+            <Status look={pending ? waiting('Asking the peers…') : warning('Not known')} />
+            <Failure error={error} />
+          </Card>
+        )}
+        <div className="stack">
+          {readiness && <Checks checks={readiness.checks} />}
+          <Consoles />
+          <Mesh />
+        </div>
+      </Scroller>
+    </div>
+  );
+}

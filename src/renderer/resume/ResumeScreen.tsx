@@ -1,0 +1,113 @@
+import { LockOpen } from 'lucide-react';
+import { memo, useMemo, type ReactNode } from 'react';
+import type { PeerRow } from '../../shared/fleet.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import type { ResumeOutcome, ResumeStatus } from '../../shared/safety.ts';
+import { StopCell } from '../fleet/cells.tsx';
+import { compareText } from '../fleet/query.ts';
+import { useSummary, useView } from '../state/hooks.ts';
+import { formatDuration, formatTime } from '../ui/format.ts';
+import { Card, Empty, Facts, Scroller, Table, Toolbar } from '../ui/layout.tsx';
+import { danger, fine, LOCKOUT, RESUME_STATE, waiting, warning } from '../ui/looks.ts';
+import { Status, type Look } from '../ui/Status.tsx';
+import { Text } from '../ui/Text.tsx';
+import { ResumeForm } from './ResumeForm.tsx';
+
+const OUTCOMES: Record<ResumeOutcome, Look> = {
+  'in-progress': waiting('Resume in progress'),
+  confirmed: fine('Resume confirmed'),
+  partial: warning('Resume incomplete'),
+  rejected: danger('Resume rejected'),
+  cancelled: warning('Resume cancelled'),
+};
+
+function Result({ resume }: { resume: ResumeStatus }): ReactNode {
+  return (
+    <Card title="Latest resume">
+      <Status look={OUTCOMES[resume.outcome]} />
+      <p className="lead" role="status">
+        <Text>{resume.headline}</Text>
+      </p>
+      {resume.advice && (
+        <p>
+          <Text>{resume.advice}</Text>
+        </p>
+      )}
+      <Facts
+        facts={[
+          { label: 'By', value: <Text>{`${resume.by} at ${formatTime(resume.at)}`}</Text> },
+          { label: 'Reason', value: <Text>{resume.reason || 'None given'}</Text> },
+        ]}
+      />
+    </Card>
+  );
+}
+
+const PeerResult = memo(function PeerResult({ row }: { row: PeerRow }): ReactNode {
+  const { resume } = row;
+  return (
+    <tr>
+      <th scope="row">
+        <Text>{row.id}</Text>
+      </th>
+      <td>
+        <Status look={LOCKOUT[row.lockout]} />
+      </td>
+      <td>
+        {resume ? (
+          <>
+            <Status look={RESUME_STATE[resume.state]} />
+            <span className="sub line">
+              <Text>{resume.releasedMs === null ? resume.detail : `in ${formatDuration(resume.releasedMs)}`}</Text>
+            </span>
+          </>
+        ) : (
+          <StopCell row={row} />
+        )}
+      </td>
+    </tr>
+  );
+});
+
+function Peers(): ReactNode {
+  const rows = useView((store) => store.rows);
+  const sorted = useMemo(() => {
+    const released = (row: PeerRow): number => Number(row.resume?.state === 'released');
+    return rows.toSorted((a, b) => released(a) - released(b) || compareText(a.id, b.id));
+  }, [rows]);
+  return (
+    <Card title={`A resume goes to the whole fleet: ${countOf(rows.length, 'peer')}`}>
+      <Table title="Peers to resume" columns={['Peer', 'Lockout', 'Last seen to happen']}>
+        {sorted.map((row) => (
+          <PeerResult key={row.id} row={row} />
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
+export function ResumeScreen(): ReactNode {
+  const summary = useSummary();
+  const held = summary?.stop?.held ?? [];
+  const offered = held.length > 0 || (summary?.peers.locked ?? 0) > 0;
+  return (
+    <div className="screen">
+      <Toolbar title="Resume" />
+      {summary && (offered || summary.resume) ? (
+        <Scroller title="Resume" className="columns">
+          <div className="stack">
+            {summary.resume && <Result resume={summary.resume} />}
+            {offered && <ResumeForm held={held} blocked={summary.resumeBlocked} />}
+          </div>
+          <Peers />
+        </Scroller>
+      ) : (
+        <Empty icon={LockOpen} title={summary ? 'Nothing to resume' : 'No word from the console'}>
+          {summary && (
+            <p>No stop is held and no peer is known to be locked. “Check lockouts” on the fleet screen asks them.</p>
+          )}
+        </Empty>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,88 @@
+import type { ReactNode } from 'react';
+import { plainText } from '../../shared/plain-text.ts';
+import { bridge } from '../bridge.ts';
+import { useAction } from '../state/actions.ts';
+import { useSummary } from '../state/hooks.ts';
+import { formatTime } from '../ui/format.ts';
+import { Copyable, Field, textOf } from '../ui/forms.tsx';
+import { Card, Table } from '../ui/layout.tsx';
+import { Outcome } from '../ui/Notice.tsx';
+import { Text } from '../ui/Text.tsx';
+import { SavingForm, type SettingsProps } from './ResumeCredential.tsx';
+
+/** Anyone on the mesh can claim a name, so a key is only offered for copying, never enrolled at a press. */
+function HeardKeys(): ReactNode {
+  return useSummary()?.consoles.map(
+    ({ id, operator, host, publicKey, enrolled }) =>
+      publicKey !== null &&
+      !enrolled && (
+        <div key={id} className="stack tight">
+          <small>
+            A console on <Text>{host}</Text> calls itself <Text>{operator}</Text>. Check this key with them before you
+            enrol it.
+          </small>
+          <Copyable name={`the key of ${plainText(operator)}`} text={publicKey} />
+        </div>
+      ),
+  );
+}
+
+export function Operators({ settings: { operators, operatorPublicKey }, onSaved }: SettingsProps): ReactNode {
+  const revoking = useAction();
+  return (
+    <Card title="Operators">
+      <p>A stop signed with an enrolled key shows who pressed it. Give other consoles this operator’s key:</p>
+      {operatorPublicKey === null ? (
+        <p className="muted">The key store cannot be read, so stops go unsigned. They still stop.</p>
+      ) : (
+        <Copyable name="this operator’s key" text={operatorPublicKey} />
+      )}
+      {operators.length > 0 && (
+        <Table title="Enrolled operators" columns={['Operator', 'Enrolled', 'State']}>
+          {operators.map(({ name, publicKey, enrolledAt, revokedAt }) => (
+            <tr key={publicKey}>
+              <th scope="row">
+                <Text>{name}</Text>
+                <p className="sub">
+                  <Text>{publicKey}</Text>
+                </p>
+              </th>
+              <td className="whole">{formatTime(enrolledAt)}</td>
+              <td className="whole">
+                {revokedAt === null ? (
+                  <button
+                    type="button"
+                    className="button small"
+                    aria-label={`Revoke ${plainText(name)}`}
+                    onClick={() => {
+                      revoking.run(() => bridge.revokeOperator({ publicKey }), onSaved);
+                    }}
+                  >
+                    Revoke
+                  </button>
+                ) : (
+                  `Revoked ${formatTime(revokedAt)}`
+                )}
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+      <Outcome reply={revoking.reply} />
+      <HeardKeys />
+      <SavingForm
+        save={(values) =>
+          bridge.enrolOperator({ name: textOf(values, 'name'), publicKey: textOf(values, 'publicKey') })
+        }
+        onSaved={onSaved}
+        submit="Enrol operator"
+        done="Operator enrolled."
+      >
+        <div className="pair">
+          <Field label="Operator’s name" name="name" required maxLength={80} />
+          <Field label="Their public key" name="publicKey" required maxLength={200} />
+        </div>
+      </SavingForm>
+    </Card>
+  );
+}

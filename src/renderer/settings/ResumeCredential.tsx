@@ -1,0 +1,120 @@
+import type { ReactNode } from 'react';
+import type { SettingsView } from '../../shared/view.ts';
+import { bridge } from '../bridge.ts';
+import { useAction } from '../state/actions.ts';
+import { Copyable, Field, Form, textOf } from '../ui/forms.tsx';
+import { Card, Facts } from '../ui/layout.tsx';
+import { Notice, Outcome } from '../ui/Notice.tsx';
+import { Text } from '../ui/Text.tsx';
+import { SCHEME_NAMES } from './ConnectForm.tsx';
+
+export interface SettingsProps {
+  settings: SettingsView;
+  onSaved: () => void;
+}
+
+const MAX_KEY_FILE_BYTES = 16_384;
+const CODE_STATES: Record<SettingsView['overrideCode'], string> = {
+  stored: 'A code is stored. It is never shown again.',
+  environment: 'The code comes from the console’s environment.',
+  missing: 'No code is set, so this console can stop but not resume.',
+};
+
+async function importKey(values: FormData): ReturnType<typeof bridge.importResumeKey> {
+  const file = values.get('file') as File;
+  if (file.size === 0 || file.size > MAX_KEY_FILE_BYTES) {
+    return { ok: false, error: `${file.name} is not a key file: it is empty or larger than 16 KiB.` };
+  }
+  return bridge.importResumeKey({ pem: await file.text(), passphrase: textOf(values, 'passphrase') });
+}
+
+interface SavingFormProps {
+  save: (values: FormData) => ReturnType<typeof bridge.importResumeKey>;
+  onSaved: () => void;
+  submit: string;
+  done: string;
+  children: ReactNode;
+}
+
+/** A form that empties itself once the console has taken it, so that no secret stays in the page. */
+export function SavingForm({ save, onSaved, submit, done, children }: SavingFormProps): ReactNode {
+  const { run, reply, pending } = useAction();
+  return (
+    <Form
+      onSubmit={(values, form) => {
+        run(
+          () => save(values),
+          () => {
+            form.reset();
+            onSaved();
+          },
+        );
+      }}
+    >
+      {children}
+      <Outcome reply={reply} done={done} />
+      <div className="row">
+        <button type="submit" className="button" disabled={pending}>
+          {submit}
+        </button>
+      </div>
+    </Form>
+  );
+}
+
+function SignedScheme({ settings: { resumePublicKey }, onSaved }: SettingsProps): ReactNode {
+  return (
+    <>
+      {resumePublicKey === null ? (
+        <Notice tone="medium">The key store cannot be read, so this console can stop but not resume.</Notice>
+      ) : (
+        <>
+          <p>Put this line in each peer’s environment, so that it accepts a resume from here.</p>
+          <Copyable name="the line for peers" text={`STRANDS_MESH_RESUME_PUBLIC_KEY=${resumePublicKey}`} />
+        </>
+      )}
+      <details>
+        <summary>The fleet already has a resume key</summary>
+        <SavingForm save={importKey} onSaved={onSaved} submit="Import the key" done="Key imported.">
+          <div className="pair">
+            <Field label="Key file" name="file" type="file" required />
+            <Field label="Passphrase" name="passphrase" type="password" maxLength={1024} />
+          </div>
+        </SavingForm>
+      </details>
+    </>
+  );
+}
+
+export function ResumeCredential({ settings, onSaved }: SettingsProps): ReactNode {
+  return (
+    <Card title="Resume credential">
+      <Facts
+        facts={[
+          { label: 'Scheme', value: SCHEME_NAMES[settings.resumeScheme] },
+          { label: 'Keys are kept in', value: <Text>{settings.keyStore.description}</Text> },
+          { label: 'Data folder', value: <Text>{settings.dataDir}</Text> },
+        ]}
+      />
+      {settings.resumeScheme === 'signed-assertion' ? (
+        <SignedScheme settings={settings} onSaved={onSaved} />
+      ) : (
+        <SavingForm
+          save={(values) => bridge.setOverrideCode({ code: textOf(values, 'code') })}
+          onSaved={onSaved}
+          submit="Store the code"
+          done="Code stored."
+        >
+          <Field
+            label="Override code"
+            name="code"
+            type="password"
+            required
+            maxLength={256}
+            hint={CODE_STATES[settings.overrideCode]}
+          />
+        </SavingForm>
+      )}
+    </Card>
+  );
+}

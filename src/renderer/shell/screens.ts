@@ -1,0 +1,19 @@
+import { Bell, History, LayoutList, LockOpen, Radar, Settings, type LucideIcon } from 'lucide-react';
+import type { ComponentType } from 'react';
+import { AlarmsScreen } from '../alarms/AlarmsScreen.tsx';
+import { FleetScreen } from '../fleet/FleetScreen.tsx';
+import { HistoryScreen } from '../history/HistoryScreen.tsx';
+import { ReadinessScreen } from '../readiness/ReadinessScreen.tsx';
+import { ResumeScreen } from '../resume/ResumeScreen.tsx';
+import { SettingsScreen } from '../settings/SettingsScreen.tsx';
+import type { ScreenId } from '../state/navigation.ts';
+
+/** In the order of the navigation rail. */
+export const SCREENS: Record<ScreenId, { name: string; icon: LucideIcon; Screen: ComponentType }> = {
+  fleet: { name: 'Fleet', icon: LayoutList, Screen: FleetScreen },
+  alarms: { name: 'Alarms', icon: Bell, Screen: AlarmsScreen },
+  readiness: { name: 'Readiness', icon: Radar, Screen: ReadinessScreen },
+  resume: { name: 'Resume', icon: LockOpen, Screen: ResumeScreen },
+  history: { name: 'History', icon: History, Screen: HistoryScreen },
+  settings: { name: 'Settings', icon: Settings, Screen: SettingsScreen },
+};

@@ -1,0 +1,12 @@
+import { Signal } from './signal.ts';
+
+export type ScreenId = 'fleet' | 'alarms' | 'readiness' | 'resume' | 'history' | 'settings';
+
+export const currentScreen = new Signal<ScreenId>('fleet');
+
+/** A click handler that opens a screen. */
+export function goTo(screen: ScreenId): () => void {
+  return () => {
+    currentScreen.set(screen);
+  };
+}
