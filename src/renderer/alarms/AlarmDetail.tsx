@@ -5,7 +5,7 @@ import { bridge } from '../bridge.ts';
 import { useAction, type Call } from '../state/actions.ts';
 import { formatNumber, formatTime } from '../ui/format.ts';
 import { Field } from '../ui/forms.tsx';
-import { Facts, Table } from '../ui/layout.tsx';
+import { Facts, Scroller, Table } from '../ui/layout.tsx';
 import { Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 import { stateOf } from './alarm-state.ts';
@@ -47,7 +47,7 @@ function Handling({ alarm }: { alarm: Alarm }): ReactNode {
     });
   };
   return (
-    <div className="inset stack tight">
+    <div className="alarm-handling stack tight">
       <Field
         label="Comment for the history (optional)"
         maxLength={2000}
@@ -113,17 +113,19 @@ function factsOf(alarm: Alarm): [string, string | null][] {
 
 export function AlarmDetail({ alarm }: { alarm: Alarm }): ReactNode {
   return (
-    <>
-      <div className="row">
-        <Marker alarm={alarm} />
-        <h2>
-          <Text>{alarm.title}</Text>
-        </h2>
-        <span className="tag push">{stateOf(alarm)}</span>
-      </div>
+    <div className="alarm-detail">
+      <Scroller title="Alarm detail" className="stack padded">
+        <div className="row">
+          <Marker alarm={alarm} />
+          <h2>
+            <Text>{alarm.title}</Text>
+          </h2>
+          <span className="tag push">{stateOf(alarm)}</span>
+        </div>
+        <Facts facts={factsOf(alarm).flatMap(([label, text]) => (text ? { label, value: <Text>{text}</Text> } : []))} />
+        {alarm.evidence.length > 0 && <EvidenceTable evidence={alarm.evidence} />}
+      </Scroller>
       <Handling alarm={alarm} />
-      <Facts facts={factsOf(alarm).flatMap(([label, text]) => (text ? { label, value: <Text>{text}</Text> } : []))} />
-      {alarm.evidence.length > 0 && <EvidenceTable evidence={alarm.evidence} />}
-    </>
+    </div>
   );
 }

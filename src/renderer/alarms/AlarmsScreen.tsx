@@ -5,7 +5,7 @@ import { countOf } from '../../shared/plain-text.ts';
 import { useView } from '../state/hooks.ts';
 import { useSignal } from '../state/signal.ts';
 import { formatTime } from '../ui/format.ts';
-import { Empty, Scroller, Toolbar } from '../ui/layout.tsx';
+import { Empty, Toolbar } from '../ui/layout.tsx';
 import { warning } from '../ui/looks.ts';
 import { Status } from '../ui/Status.tsx';
 import { useSteadyOrder } from '../ui/steady-order.ts';
@@ -66,15 +66,14 @@ function Board({ alarms }: { alarms: Alarm[] }): ReactNode {
           );
         })}
       </ul>
-      <Scroller title="Alarm detail" className="stack padded">
-        {open ? (
-          <AlarmDetail key={open.id} alarm={open} />
-        ) : (
-          <Empty icon={CheckCheck} title="That alarm is closed">
-            <p>It is kept in the history. Choose another from the list.</p>
-          </Empty>
-        )}
-      </Scroller>
+
+      {open ? (
+        <AlarmDetail key={open.id} alarm={open} />
+      ) : (
+        <Empty icon={CheckCheck} title="That alarm is closed">
+          <p>It is kept in the history. Choose another from the list.</p>
+        </Empty>
+      )}
     </div>
   );
 }

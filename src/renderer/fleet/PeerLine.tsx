@@ -6,7 +6,7 @@ import { Line } from '../ui/Text.tsx';
 import { COLUMNS } from './columns.tsx';
 import { NOT_A_LOCKOUT, retirePeer, RETIRING, stopPeer } from './peer-actions.ts';
 
-export const ROW_HEIGHT = 38;
+export const ROW_HEIGHT = 37;
 
 interface Props {
   id: string;

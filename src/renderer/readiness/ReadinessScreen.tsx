@@ -49,7 +49,7 @@ function Answer({ readiness }: { readiness: Readiness }): ReactNode {
   return (
     <Card title="Peers">
       <div className="row spread">
-        <p className="lead" role="status">
+        <p className="lead row" role="status">
           <Status look={readiness.ready ? fine('Ready') : warning('Not ready')} /> <Text>{readiness.headline}</Text>
         </p>
         <span className="muted">
@@ -75,10 +75,10 @@ function Checks({ checks }: Pick<Readiness, 'checks'>): ReactNode {
           label: name,
           value: (
             <>
-              <Status look={ok ? fine('OK') : warning('Problem')} />{' '}
-              <span className="muted">
+              <Status look={ok ? fine('OK') : warning('Problem')} />
+              <p className="sub">
                 <Text>{detail}</Text>
-              </span>
+              </p>
             </>
           ),
         }))}

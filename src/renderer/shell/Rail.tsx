@@ -6,9 +6,9 @@ import { SCREENS } from './screens.ts';
 import { nextTheme, theme } from './theme.ts';
 
 const THEME_LOOKS = {
-  system: { icon: SunMoon, name: 'System' },
-  light: { icon: Sun, name: 'Light' },
-  dark: { icon: Moon, name: 'Dark' },
+  system: { icon: SunMoon, name: 'Auto theme' },
+  light: { icon: Sun, name: 'Light theme' },
+  dark: { icon: Moon, name: 'Dark theme' },
 };
 
 export function Rail(): ReactNode {
@@ -22,7 +22,7 @@ export function Rail(): ReactNode {
           {name}
         </button>
       ))}
-      <button type="button" className="theme" aria-label={`Theme: ${themeLook.name}`} onClick={nextTheme}>
+      <button type="button" className="theme" onClick={nextTheme}>
         <themeLook.icon />
         {themeLook.name}
       </button>

@@ -75,13 +75,10 @@ export function bannerFor(contact: Contact, summary: Summary | null, press: Pres
     };
   }
   if (press?.state === 'calling') return { look: OUTCOMES['in-progress'], headline: 'Sending the stop…', advice: '' };
+  if (press?.state === 'answered' && press.over === summary) return ofStop(press.status);
   if (summary?.stop) return ofStop(summary.stop);
   // With no fleet there is nothing to hold a stop for, so the answer to the press is all there is.
-  if (
-    press?.state === 'answered' &&
-    press.status.held.length === 0 &&
-    (summary?.mode ?? 'unconfigured') === 'unconfigured'
-  ) {
+  if (press?.state === 'answered' && press.status.held.length === 0 && summary?.mode === 'unconfigured') {
     return ofStop(press.status);
   }
   if (summary) return withNoStop(summary);

@@ -1,11 +1,14 @@
 import type { StopStatus } from '../../shared/safety.ts';
+import type { Summary } from '../../shared/view.ts';
 import { attempt, type Call } from '../state/actions.ts';
+import { liveStore } from '../state/hooks.ts';
 import { Signal } from '../state/signal.ts';
 
 /** What came of the latest press on this screen, as far as the call itself tells. */
 export type Press =
   | { state: 'calling' }
-  | { state: 'answered'; status: StopStatus }
+  /** `over` is the summary that was on screen when the answer came, and so is older than it. */
+  | { state: 'answered'; status: StopStatus; over: Summary | null }
   | { state: 'failed'; error: string }
   | { state: 'unanswered' };
 
@@ -30,6 +33,10 @@ export function pressStop(stop: Call<StopStatus>): void {
   }, ANSWER_TIMEOUT_MS);
   void call.then((reply) => {
     clearTimeout(timer);
-    note(reply.ok ? { state: 'answered', status: reply.value } : { state: 'failed', error: reply.error });
+    note(
+      reply.ok
+        ? { state: 'answered', status: reply.value, over: liveStore.summary }
+        : { state: 'failed', error: reply.error },
+    );
   });
 }
