@@ -16,5 +16,5 @@ export const COLUMNS: { id: Column; title: string; cell: (row: PeerRow) => React
   { id: 'activity', title: 'Activity', cell: (row) => <Status look={ACTIVITY[row.activity]} /> },
   { id: 'motion', title: 'Motion', cell: (row) => <Status look={MOTION[row.motion]} /> },
   { id: 'lockout', title: 'Lockout', cell: (row) => <Status look={LOCKOUT[row.lockout]} /> },
-  { id: 'stop', title: 'Stop or resume', cell: (row) => <StopCell row={row} /> },
+  { id: 'stop', title: 'Stop result', cell: (row) => <StopCell row={row} /> },
 ];
