@@ -1,21 +1,176 @@
-import type { Command } from 'commander';
-import { openHistory } from '../../main/audit/history.ts';
-import { storageDir } from '../../main/data-dir.ts';
-import { openKeyStore } from '../../main/keys/open-key-store.ts';
-import { historyActions } from '../../shared/history.ts';
-import { plainText } from '../../shared/plain-text.ts';
-import { commonOptions, EXIT } from '../context.ts';
+import { existsSync } from 'node:fs';
+import { resolve, sep } from 'node:path';
+import { text as readText } from 'node:stream/consumers';
+import { isoTime } from '../../main/audit/export/source.ts';
+import { findLogs } from '../../main/audit/import/find-logs.ts';
+import { historyPaths } from '../../main/audit/paths.ts';
+import { readIfPresent } from '../../main/keys/files.ts';
+import { jsonOrUndefined, validCheckpoint } from '../../mesh/witness/checkpoint.ts';
+import type { Incident } from '../../shared/history-views.ts';
+import { historyActions, type HistoryRecord } from '../../shared/history.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { Refusal } from '../../shared/refusal.ts';
+import { filterOf, incidentId } from './filter.ts';
+import { UsageError, type Invocation, type Outcome } from './run.ts';
 
-export async function search(command: Command): Promise<number> {
-  const { dataDir, demo, json } = commonOptions(command);
-  const dir = storageDir(dataDir, demo);
-  const history = openHistory({ dir, keys: openKeyStore(dir, process.env), actor: '', passive: true });
+function recordLine({ seq, at, severity, kind, peer, actor, summary }: HistoryRecord): string {
+  const who = [peer, actor].filter((name) => name !== null && !summary.includes(name)).join(', ');
+  return `${isoTime(at)}  #${String(seq).padEnd(6)} ${severity.padEnd(8)} ${kind.padEnd(17)} ${summary}${who && ` (${who})`}`;
+}
+
+function incidentLine({ id, openedAt, openedBy, headline, releasedAt }: Incident): string {
+  const end = releasedAt === null ? 'not released' : `released ${isoTime(releasedAt)}`;
+  return `${isoTime(openedAt)}  ${id}  by ${openedBy ?? 'unknown'}, ${end}: ${headline ?? 'no outcome recorded'}`;
+}
+
+export async function search(invocation: Invocation): Promise<Outcome> {
   const query = historyActions.searchHistory.parse({
-    text: command.args.join(' '),
-    limit: Number(command.opts().limit),
+    ...(await filterOf(invocation)),
+    limit: Number(invocation.options.limit),
   });
-  const records = await history.actions.searchHistory(query).finally(() => history.close());
-  const lines = records.map(({ at, kind, summary }) => plainText(`${new Date(at).toISOString()}  ${kind}  ${summary}`));
-  console.log(json ? JSON.stringify(records) : lines.join('\n'));
-  return EXIT.confirmed;
+  const records = await invocation.history.actions.searchHistory(query);
+  if (records.length === query.limit)
+    process.stderr.write(`The newest ${query.limit} are shown; see --limit and --to.\n`);
+  return { value: records, lines: records.length > 0 ? records.map(recordLine) : ['No record matches.'] };
+}
+
+export async function show({ history, args }: Invocation): Promise<Outcome> {
+  const record = await history.actions.historyRecord(historyActions.historyRecord.parse({ seq: Number(args[0]) }));
+  const { rawBase64, at, claimedAt, detail, ...rest } = record;
+  const fields = {
+    time: isoTime(at),
+    ...rest,
+    claimedTime: isoTime(claimedAt),
+    detail: detail && JSON.stringify(detail),
+    raw: rawBase64 && Buffer.from(rawBase64, 'base64').toString(),
+  };
+  return {
+    value: record,
+    lines: Object.entries(fields).flatMap(([name, value]) => (value ? [`${name.padEnd(12)}${value}`] : [])),
+  };
+}
+
+export async function incidents({ history, options }: Invocation): Promise<Outcome> {
+  const found = await history.actions.listIncidents(
+    historyActions.listIncidents.parse({ limit: Number(options.limit) }),
+  );
+  return { value: found, lines: found.length > 0 ? found.map(incidentLine) : ['There has been no incident.'] };
+}
+
+export async function incident({ history, args }: Invocation): Promise<Outcome> {
+  const detail = await history.actions.incidentDetail({ incident: await incidentId(history, args[0]) });
+  const after = (what: string, ms: number | null): string =>
+    ms === null ? '' : `  ${what} after ${Math.round(ms)} ms`;
+  const lanes = detail.lanes.map(
+    ({ peer, state, stoppedMs, lockedMs }) =>
+      `  ${peer.padEnd(24)} ${(state ?? 'unknown').padEnd(13)}${after('stopped', stoppedMs)}${after('locked', lockedMs) || '  not seen locked'}`,
+  );
+  const events = [...detail.milestones, ...detail.alerts, ...detail.notes].sort((a, b) => a.at - b.at || a.seq - b.seq);
+  return { value: detail, lines: [incidentLine(detail), '', ...lanes, '', ...events.map(recordLine)] };
+}
+
+export async function note({ history, args: [given, ...words] }: Invocation): Promise<Outcome> {
+  const input = historyActions.addIncidentNote.parse({
+    incident: await incidentId(history, given),
+    text: words.join(' '),
+  });
+  await history.actions.addIncidentNote(input);
+  return { value: input, lines: [`Noted on incident ${input.incident}.`] };
+}
+
+export async function verify({ history, args: [bundle], options, control }: Invocation): Promise<Outcome> {
+  if (bundle === undefined ? options.publicKey !== undefined : options.witness !== undefined) {
+    throw new UsageError('--public-key goes with a bundle, and --witness goes without one.');
+  }
+  if (bundle !== undefined) {
+    const result = await history.tasks.verifyBundle(bundle, options.publicKey, control);
+    const { contents } = result;
+    const about = contents
+      ? [`Exported by ${contents.exportedBy} at ${isoTime(contents.exportedAt)}: ${contents.filter}.`]
+      : [];
+    return { value: result, lines: [result.headline, ...about], failed: result.verdict !== 'intact' };
+  }
+  const result = await history.tasks.verify(control);
+  const { verdict, headline, problems, checkpoint: own, witnessed, notes } = result;
+  if (options.witness && verdict === 'intact' && !witnessed) {
+    throw new Refusal(
+      "Cannot verify: none of those checkpoints was signed by this history's key. If they came from this console, its keys and history have been replaced.",
+    );
+  }
+  const lines = [
+    headline,
+    ...problems.filter(({ message }) => !headline.includes(message)).map(({ message }) => `  ${message}`),
+  ];
+  if (own) lines.push(`Latest checkpoint: record ${own.seq}, signed ${isoTime(own.at)}.`);
+  if (witnessed) lines.push(`Witnessed through record ${witnessed.seq} by ${witnessed.witness}.`);
+  return { value: result, lines: [...lines, ...notes], failed: verdict !== 'intact' };
+}
+
+export async function importLogs({ history, args, control }: Invocation): Promise<Outcome> {
+  const report = await history.tasks.importLogs(await findLogs(args), control);
+  const lines = [
+    report.headline,
+    ...report.peers.map(({ peer, firstSeq, lastSeq }) => `  ${peer}: rows ${firstSeq} to ${lastSeq}`),
+    ...report.problems.map(({ file, line, message }) => `${file}${line === null ? '' : `:${line}`}: ${message}`),
+  ];
+  return { value: report, lines, failed: report.verdict !== 'intact' };
+}
+
+export async function exportRecords(invocation: Invocation): Promise<Outcome> {
+  const { history, dir, options, yes, control } = invocation;
+  const request = historyActions.exportHistory.parse({ format: options.format, filter: await filterOf(invocation) });
+  const path = resolve(options.out ?? '');
+  if (path.startsWith(historyPaths(dir).folder + sep))
+    throw new UsageError("Write the export outside the history's own folder.");
+  if (existsSync(path) && !yes) throw new UsageError(`${path} exists. Add --yes to replace it.`);
+  const { records, bytes, warning } = await history.tasks.export(request, path, control);
+  const lines = [`Wrote ${countOf(records, 'record')} to ${path}.`];
+  if (request.format === 'bundle') {
+    lines.push(
+      `Check it anywhere with: allstop audit verify FILE --public-key=${(await history.tasks.keys()).publicKey}`,
+    );
+  }
+  return {
+    value: { path, records, bytes, warning },
+    lines: warning === null ? lines : [...lines, warning],
+    failed: warning !== null,
+  };
+}
+
+export async function key({ history }: Invocation): Promise<Outcome> {
+  const keys = await history.tasks.keys();
+  return { value: keys, lines: [keys.publicKey] };
+}
+
+export async function checkpoint({ dir }: Invocation): Promise<Outcome> {
+  const latest = validCheckpoint(jsonOrUndefined(String(await readIfPresent(historyPaths(dir).checkpoint))));
+  if (!latest) throw new Refusal('There is no valid checkpoint. `allstop audit verify` says why.');
+  return { value: latest, lines: [JSON.stringify(latest)] };
+}
+
+export async function rotateKey({ history }: Invocation): Promise<Outcome> {
+  const result = await history.actions.rotateHistoryKey(undefined);
+  return { value: result, lines: [`New records are signed with key ${result.keyId}.`] };
+}
+
+export async function setFleetKey({ history }: Invocation): Promise<Outcome> {
+  if (process.stdin.isTTY)
+    throw new UsageError('Pipe the key in, so that it is not shown: allstop audit set-fleet-key < FILE');
+  const typed = (await readText(process.stdin)).replace(/\r?\n$/, '');
+  await history.actions.setFleetAuditKey(historyActions.setFleetAuditKey.parse({ key: typed }));
+  return { value: { stored: true }, lines: ["The fleet's audit key is stored."] };
+}
+
+export async function setAside({ history, options, yes }: Invocation): Promise<Outcome> {
+  if (!yes)
+    throw new UsageError(
+      'This starts an empty history with a new public key. The old one is kept. Add --yes to go ahead.',
+    );
+  const result = await history.actions.setHistoryAside(
+    historyActions.setHistoryAside.parse({ reason: options.reason }),
+  );
+  return {
+    value: result,
+    lines: [`A new history has begun.${result.folder === null ? '' : ` The old one is in ${result.folder}.`}`],
+  };
 }

@@ -1,9 +1,12 @@
 import { historyPaths } from './paths.ts';
-import { search } from './read/records.ts';
+import { gaps } from './read/gaps.ts';
+import { histogram } from './read/histogram.ts';
+import { attachments, findIncident, incidentDetail, listIncidents } from './read/incidents.ts';
+import { facets, record, search } from './read/records.ts';
 import { openForReading, type Connection } from './store/database.ts';
 import { serve } from './thread.ts';
 
-const queries = { search };
+const queries = { search, record, histogram, facets, gaps, listIncidents, findIncident, incidentDetail, attachments };
 
 export type Reader = {
   [Name in keyof typeof queries]: (input: Parameters<(typeof queries)[Name]>[1]) => ReturnType<(typeof queries)[Name]>;

@@ -1,18 +1,20 @@
 import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { HistoryArguments, HistoryResults, HistoryStatus } from '../../shared/history.ts';
-import type { KeyStore } from '../keys/key-store.ts';
+import type { Checkpoint } from '../../mesh/witness/checkpoint.ts';
+import { CHUNK_BYTES, type HistoryArguments, type HistoryResults, type HistoryStatus } from '../../shared/history.ts';
+import { Refusal } from '../../shared/refusal.ts';
+import { loadAttachment, lostAttachment, saveAttachment } from './attachments.ts';
 import type { Reader } from './history-reader.worker.ts';
-import { Journal, type JournalOptions } from './journal.ts';
+import { Jobs } from './jobs.ts';
+import { Journal } from './journal.ts';
+import { historyPaths } from './paths.ts';
 import type { Recorder } from './recorder.ts';
 import { secretsIn } from './secrets.ts';
-import { Thread } from './thread.ts';
+import { Tasks, type HistoryOptions } from './tasks.ts';
+import { asRefusal, Thread, type Remote } from './thread.ts';
+import { toChunk, Transfers } from './transfers.ts';
 
-export interface HistoryOptions extends JournalOptions {
-  keys: KeyStore;
-  /** The operator's name. */
-  actor: string;
-}
+export type { HistoryOptions };
 
 export type HistoryHandlers = {
   [Name in keyof HistoryResults]: (input: HistoryArguments<Name>) => Promise<HistoryResults[Name]>;
@@ -21,32 +23,131 @@ export type HistoryHandlers = {
 export interface History extends Recorder {
   status(): HistoryStatus;
   readonly actions: HistoryHandlers;
+  readonly tasks: Tasks;
+  /** The latest checkpoint that this process signed, for a witness that has just joined. */
+  checkpoint(): Checkpoint | null;
+  /** Keeps up to 8 MiB beside the chain, with its hash in the chain. A later one of the same name takes its place. */
+  attach(attachment: { incident: string; name: string; mediaType: string; content: Buffer }): Promise<void>;
+  /** Null if there is none. Refuses a file that no longer matches its hash. */
+  attachment(incident: string, name: string): Promise<Buffer | null>;
   /** Writes what is waiting, or leaves it in a file for the next opener. Rejects with a `Refusal` if neither works. */
   close(): Promise<void>;
 }
 
 /** Returns at once. SQLite runs in worker threads, which start when they are first needed. */
 export function openHistory(options: HistoryOptions): History {
+  const { dir, actor } = options;
+  const paths = historyPaths(dir);
   const journal = new Journal(options, secretsIn(options.keys));
-  const reader = new Thread<Reader>(
-    () =>
-      new Worker(new URL(`./history-reader.worker${extname(import.meta.url)}`, import.meta.url), {
-        workerData: options.dir,
-      }),
-    {},
-  );
+  const tasks = new Tasks(options, journal);
+  const transfers = new Transfers(paths.transfers);
+  const jobs = new Jobs((id) => transfers.discard([id]));
+  const readerUrl = new URL(`./history-reader.worker${extname(import.meta.url)}`, import.meta.url);
+  const newReader = (): Thread<Reader> => new Thread(() => new Worker(readerUrl, { workerData: dir }), {});
+  // Counting can take a while, and the list must not wait behind it.
+  const readers = { list: newReader(), count: newReader() };
   let closing: Promise<void> | undefined;
+
+  async function read<Result>(
+    query: (reader: Remote<Reader>) => Promise<Result>,
+    thread = readers.list,
+  ): Promise<Result> {
+    await journal.settled();
+    if (closing) throw new Refusal('The history is closed.');
+    return thread.call(query);
+  }
+
+  async function attachment(incident: string, name: string): Promise<Buffer | null> {
+    const listed = (await read((reader) => reader.attachments({ incident }))).findLast((found) => found.name === name);
+    if (!listed) return null;
+    const content = await loadAttachment(paths.attachments, listed);
+    if (content) return content;
+    options.onTampered?.(lostAttachment(listed));
+    throw new Refusal(lostAttachment(listed));
+  }
+
+  const actions: HistoryHandlers = {
+    searchHistory: (query) => read((reader) => reader.search(query)),
+    historyRecord: (query) => read((reader) => reader.record(query)),
+    historyHistogram: (query) => read((reader) => reader.histogram(query), readers.count),
+    historyFacets: () => read((reader) => reader.facets(undefined), readers.count),
+    historyGaps: (range) => read((reader) => reader.gaps(range), readers.count),
+
+    listIncidents: (query) => read((reader) => reader.listIncidents(query)),
+    incidentDetail: (query) => read((reader) => reader.incidentDetail(query), readers.count),
+    async addIncidentNote({ incident, text }) {
+      await read((reader) => reader.findIncident({ incident }));
+      await journal.recordDurably({ kind: 'incident.note', severity: 'info', summary: text, actor, incident });
+      return null;
+    },
+    async attachmentChunk({ incident, name, offset }) {
+      const content = await attachment(incident, name);
+      if (!content) throw new Refusal(`This incident has no attachment "${name}".`);
+      return toChunk(content.subarray(offset, offset + CHUNK_BYTES), offset, content.length);
+    },
+
+    beginUpload: async ({ name }) => ({ upload: await transfers.begin(name).catch(refuse) }),
+    uploadChunk: (chunk) => transfers.append(chunk).then(() => null, refuse),
+    importLogs: ({ uploads }) =>
+      jobs.start('import', (control) => transfers.consume(uploads, (files) => tasks.importLogs(files, control))),
+    verifyHistory: () => jobs.start('verify', (control) => tasks.verify(control)),
+    verifyBundle: ({ upload, publicKey }) =>
+      jobs.start('verify-bundle', (control) =>
+        transfers.consume([upload], ([file]) =>
+          tasks.verifyBundle(file?.path ?? '', publicKey === '' ? undefined : publicKey, control),
+        ),
+      ),
+    exportHistory: (request) =>
+      jobs.start('export', async (control, id) =>
+        tasks.export(request, await transfers.pathFor(id).catch(refuse), control),
+      ),
+    async exportChunk({ job, offset }) {
+      const ready = jobs.list().some(({ id, kind, state }) => id === job && kind === 'export' && state === 'done');
+      if (!ready) throw new Refusal('That export is not ready, or is no longer kept.');
+      return transfers.read(job, offset).catch(refuse);
+    },
+    historyJobs: () => Promise.resolve(jobs.list()),
+    endHistoryJob: ({ job }) => jobs.end(job).then(() => null),
+
+    historyKeys: () => tasks.keys(),
+    setFleetAuditKey: ({ key }) => tasks.setFleetKey(key).then(() => null),
+    rotateHistoryKey: async () => ({ keyId: await journal.operate((writer) => writer.rotateKey(actor)) }),
+    async setHistoryAside({ reason }) {
+      // Windows cannot move a folder while a file in it is open.
+      await Promise.all([readers.list.stop(), readers.count.stop()]);
+      return { folder: await journal.operate((writer) => writer.setAside(actor, reason)) };
+    },
+  };
+
   return {
     record: journal.record.bind(journal),
     recordDurably: journal.recordDurably.bind(journal),
     recordSample: journal.recordSample.bind(journal),
     status: () => journal.status(),
-    actions: {
-      async searchHistory(query) {
-        await journal.settled();
-        return reader.call((remote) => remote.search(query));
-      },
+    checkpoint: () => journal.checkpoint,
+    actions,
+    tasks,
+    attachment,
+    async attach({ incident, name, mediaType, content }) {
+      const sha256 = await saveAttachment(paths.attachments, content).catch(refuse);
+      const detail = { name, mediaType, bytes: content.length, sha256 };
+      journal.record({ kind: 'incident.attachment', severity: 'info', summary: `Attached ${name}`, incident, detail });
     },
-    close: () => (closing ??= reader.stop().then(() => journal.close())),
+    close: () => (closing ??= close()),
   };
+
+  async function close(): Promise<void> {
+    // The records come first: a job in the middle of a long check may be slow to stop.
+    const others = Promise.all([jobs.close(), readers.list.stop(), readers.count.stop()]);
+    try {
+      await journal.close();
+    } finally {
+      await others;
+      await transfers.close();
+    }
+  }
+}
+
+function refuse(error: unknown): never {
+  throw asRefusal(error);
 }

@@ -92,12 +92,14 @@ export class Journal implements Recorder {
 
   /** Writes what is waiting and signs the head. A failure shows in the status. */
   async seal(): Promise<void> {
+    if (this.#closed) return;
     await this.#queue.flush();
     if (this.#writer.started || this.#options.passive !== true) await this.#tend();
   }
 
   /** Runs one of the writer's own operations after everything recorded so far. */
   async operate<Result>(work: (writer: Remote<Writer>) => Promise<Result>): Promise<Result> {
+    if (this.#closed) throw new Refusal('The history is closed.');
     await this.#queue.flush();
     const result = await this.#writer.call(work);
     await this.seal();

@@ -1,8 +1,12 @@
+import { isObject } from '../../../mesh/python-json.ts';
+import { jsonOrUndefined } from '../../../mesh/witness/checkpoint.ts';
+import type { HistoryFacets, RecordDetail } from '../../../shared/history-views.ts';
 import type { HistoryArguments, HistoryRecord } from '../../../shared/history.ts';
 import { Refusal } from '../../../shared/refusal.ts';
+import { MAC } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';
 import { AT } from '../store/schema.ts';
-import { rangeOf, select } from './selection.ts';
+import { distinct, rangeOf, select } from './selection.ts';
 
 export const LIST_COLUMNS = `seq, ${AT} AS at, records.kind, records.severity, records.peer, records.actor,
   records.incident, records.summary`;
@@ -26,4 +30,51 @@ export function search(connection: Connection, query: HistoryArguments<'searchHi
     low,
     cursor < high ? cursor : high,
   );
+}
+
+export const DETAIL_COLUMNS = `${LIST_COLUMNS}, records.detail, raw, wire_id AS wireId, claimed_at AS claimedAt, origin,
+  key_id AS keyId, ${MAC} AS mac`;
+
+export type StoredRecord = Omit<RecordDetail, 'detail' | 'rawBase64' | 'source'> & {
+  detail: string | null;
+  raw: Buffer | null;
+  origin: string | null;
+};
+
+/** Text that is not a JSON object, as after tampering, is shown as it is. */
+export function parseDetail(text: string | null): Record<string, unknown> {
+  const value = jsonOrUndefined(text ?? '{}');
+  return isObject(value) ? value : { unreadable: text };
+}
+
+export function toRecordDetail({ detail, raw, origin, ...record }: StoredRecord): RecordDetail {
+  const spooled = origin?.startsWith('spool:') === true;
+  return {
+    ...record,
+    detail: detail === null ? null : parseDetail(detail),
+    rawBase64: raw?.toString('base64') ?? null,
+    source: origin?.startsWith('row:') === true ? 'imported' : spooled ? 'spooled' : 'recorded',
+  };
+}
+
+export function record(connection: Connection, { seq }: { seq: number }): RecordDetail {
+  const stored = connection.first<StoredRecord>(`SELECT ${DETAIL_COLUMNS} FROM records WHERE seq = ?`, seq);
+  if (!stored) throw new Refusal(`There is no record ${seq}.`);
+  return toRecordDetail(stored);
+}
+
+export function facets(connection: Connection): HistoryFacets {
+  return {
+    kinds: distinct(connection, 'kind'),
+    peers: distinct(connection, 'peer'),
+    actors: distinct(connection, 'actor'),
+    ...extent(connection),
+  };
+}
+
+export function extent(connection: Connection): Pick<HistoryFacets, 'firstAt' | 'lastAt'> {
+  return {
+    firstAt: connection.number(`SELECT ${AT} FROM records ORDER BY position LIMIT 1`),
+    lastAt: connection.number(`SELECT ${AT} FROM records ORDER BY position DESC LIMIT 1`),
+  };
 }

@@ -90,3 +90,17 @@ export function openForReading(path: string): Connection {
   database.close();
   return emptyHistory();
 }
+
+/** Gives `work` the history as it stands now, whatever is written meanwhile. */
+export async function withSnapshot<Result>(
+  path: string,
+  work: (connection: Connection) => Result | Promise<Result>,
+): Promise<Result> {
+  const connection = openForReading(path);
+  try {
+    connection.database.exec('PRAGMA cache_size = -32000; BEGIN; SELECT 1 FROM sqlite_schema');
+    return await work(connection);
+  } finally {
+    connection.database.close();
+  }
+}

@@ -1,0 +1,143 @@
+import type { Attachment, Incident, IncidentDetail, Lane } from '../../../shared/history-views.ts';
+import { END_OF_TIME, type HistoryArguments, type HistoryRecord } from '../../../shared/history.ts';
+import { Refusal } from '../../../shared/refusal.ts';
+import type { Connection } from '../store/database.ts';
+import { positionAt } from '../store/schema.ts';
+import { gaps } from './gaps.ts';
+import { LIST_COLUMNS, parseDetail, positionOf } from './records.ts';
+
+const MARGIN_MS = 30_000;
+const MAX_LISTED = 500;
+const MAX_LANE_EVENTS = 40;
+const LANE_KINDS = new Set(['stop.reply', 'stop.peer', 'stop.locked', 'resume.peer', 'safety.event']);
+const OPENING = "kind IN ('stop.pressed', 'stop.heard')";
+
+type Row = HistoryRecord & { detail: string | null };
+const ROWS = `SELECT ${LIST_COLUMNS}, detail FROM records`;
+
+const textOf = (value: unknown): string | null => (typeof value === 'string' ? value : null);
+
+function openerOf(connection: Connection, incident: string | null): Row | undefined {
+  const rows = `${ROWS} INDEXED BY by_incident WHERE incident = ?`;
+  return (
+    connection.first(`${rows} AND ${OPENING} ORDER BY position`, incident) ??
+    connection.first(`${rows} ORDER BY position`, incident)
+  );
+}
+
+function summarise(connection: Connection, opener: Row): Incident {
+  const latest = (kind: string): Row | undefined =>
+    connection.first(
+      `${ROWS} INDEXED BY by_kind WHERE kind = @kind AND incident = @incident
+      AND position >= (SELECT min(position) FROM records WHERE incident = @incident)
+      AND position <= (SELECT max(position) FROM records WHERE incident = @incident) ORDER BY position DESC`,
+      { kind, incident: opener.incident },
+    );
+  const [outcome, release, resume] = ['stop.outcome', 'stop.released', 'resume.requested'].map(latest);
+  return {
+    id: opener.incident ?? '',
+    firstSeq: opener.seq,
+    openedAt: opener.at,
+    openedBy: opener.actor,
+    title: opener.summary,
+    outcome: textOf(parseDetail(outcome?.detail ?? null).outcome),
+    headline: outcome?.summary ?? null,
+    releasedAt: release?.at ?? null,
+    resumedBy: resume?.actor ?? release?.actor ?? null,
+    resumeReason: textOf(parseDetail(resume?.detail ?? null).reason),
+  };
+}
+
+export function listIncidents(connection: Connection, query: HistoryArguments<'listIncidents'>): Incident[] {
+  const incidents: Incident[] = [];
+  let { beforeSeq } = query;
+  while (incidents.length < query.limit) {
+    const stops = connection.all<Row>(
+      `${ROWS} INDEXED BY by_kind WHERE ${OPENING} AND +incident IS NOT NULL AND position < ?
+      ORDER BY position DESC LIMIT ${query.limit}`,
+      beforeSeq === undefined ? positionAt(END_OF_TIME) : positionOf(connection, beforeSeq),
+    );
+    if (stops.length === 0) break;
+    for (const stop of stops) {
+      if (openerOf(connection, stop.incident)?.seq === stop.seq) incidents.push(summarise(connection, stop));
+      beforeSeq = stop.seq;
+    }
+  }
+  return incidents.slice(0, query.limit);
+}
+
+export function findIncident(connection: Connection, { incident }: { incident: string }): Incident {
+  const opener = openerOf(connection, incident);
+  if (!opener) throw new Refusal(`There is no incident ${incident}.`);
+  return summarise(connection, opener);
+}
+
+export function toAttachment(seq: number, { name, mediaType, bytes, sha256 }: Record<string, unknown>): Attachment {
+  return { seq, name: String(name), mediaType: String(mediaType), bytes: Number(bytes), sha256: String(sha256) };
+}
+
+/** Oldest first. With no incident, all of them. */
+export function attachments(connection: Connection, { incident }: { incident?: string }): Attachment[] {
+  return connection
+    .all<Row>(
+      `${ROWS} INDEXED BY by_kind WHERE kind = 'incident.attachment' AND (@incident IS NULL OR incident = @incident)
+      ORDER BY position`,
+      { incident: incident ?? null },
+    )
+    .map(({ seq, detail }) => toAttachment(seq, parseDetail(detail)));
+}
+
+export function incidentDetail(connection: Connection, query: { incident: string }): IncidentDetail {
+  const incident = findIncident(connection, query);
+  const lanes = new Map<string, Lane>();
+  const lists: Pick<IncidentDetail, 'milestones' | 'alerts' | 'notes'> = { milestones: [], alerts: [], notes: [] };
+  let records = 0;
+  const rows = connection.statement(`${ROWS} INDEXED BY by_incident WHERE incident = ? ORDER BY position`);
+  for (const { detail, ...record } of rows.iterate(incident.id) as Iterable<Row>) {
+    records++;
+    if (record.peer !== null && LANE_KINDS.has(record.kind)) {
+      const lane = lanes.get(record.peer) ?? emptyLane(record.peer);
+      lanes.set(record.peer, lane);
+      extend(lane, record, parseDetail(detail));
+    }
+    const list = listFor(record.kind);
+    if (list && lists[list].push(record) > MAX_LISTED) lists[list].shift();
+  }
+  const settled = (lane: Lane): number => Number(lane.state === 'stopped');
+  return {
+    ...incident,
+    ...lists,
+    records,
+    lanes: [...lanes.values()].sort(
+      (a, b) => settled(a) - settled(b) || a.peer.localeCompare(b.peer, 'en', { numeric: true }),
+    ),
+    attachments: attachments(connection, query),
+    gaps: gaps(connection, { from: incident.openedAt - MARGIN_MS, to: (incident.releasedAt ?? Infinity) + MARGIN_MS }),
+  };
+}
+
+function listFor(kind: string): 'milestones' | 'alerts' | 'notes' | null {
+  if (kind === 'incident.note') return 'notes';
+  if (kind.startsWith('alarm.') || kind === 'safety.rejected') return 'alerts';
+  return /^(stop|resume)\./.test(kind) && !LANE_KINDS.has(kind) ? 'milestones' : null;
+}
+
+function emptyLane(peer: string): Lane {
+  return { peer, state: null, stoppedMs: null, lockedMs: null, resumeState: null, events: [], omitted: 0 };
+}
+
+function extend(lane: Lane, { seq, at, kind, summary }: HistoryRecord, detail: Record<string, unknown>): void {
+  const state = kind.endsWith('.peer') ? textOf(detail.state) : null;
+  const ms = typeof detail.ms === 'number' ? detail.ms : null;
+  if (kind === 'stop.peer') {
+    // A peer that moves again after stopping must not keep the time at which it stopped.
+    lane.stoppedMs = state === 'stopped' ? (lane.stoppedMs ?? ms) : null;
+    lane.state = state;
+  }
+  if (kind === 'stop.locked') lane.lockedMs = ms;
+  if (kind === 'resume.peer') lane.resumeState = state;
+  if (lane.events.push({ seq, at, kind, state, ms, summary }) > MAX_LANE_EVENTS) {
+    lane.events.splice(MAX_LANE_EVENTS / 2, 1);
+    lane.omitted++;
+  }
+}

@@ -1,0 +1,80 @@
+/** The screens find records through indexes and tallies, so an altered one could hide a record that the chain holds. */
+import type { Problem } from '../../../shared/history-jobs.ts';
+import { messageOf } from '../../../shared/refusal.ts';
+import { errorCode } from '../../keys/files.ts';
+import type { JobContext } from '../job-context.ts';
+import { emptyHistory, type Connection } from '../store/database.ts';
+import { AT, SEARCH_COLUMNS, TALLY_SPANS } from '../store/schema.ts';
+
+const CHECKS: [what: string, passes: (connection: Connection) => boolean][] = [
+  ["The database's structure", structureIsOurs],
+  ['An index of the records', ({ database }) => database.pragma('integrity_check(records)', { simple: true }) === 'ok'],
+  ['The table of counts behind the histogram', talliesAgree],
+  ['The search index', searchIndexAgrees],
+];
+
+export function checkIndexes(connection: Connection, { step }: JobContext): Problem[] {
+  for (const [done, [what, passes]] of CHECKS.entries()) {
+    step('Checking the indexes', done, CHECKS.length);
+    const problem: Problem = { verdict: 'broken', seq: null, message: `${what} has been altered or damaged.` };
+    try {
+      if (!passes(connection)) return [problem];
+    } catch (error) {
+      if (isDamage(error)) return [{ ...problem, message: `${problem.message} (${messageOf(error)})` }];
+      throw error;
+    }
+  }
+  return [];
+}
+
+/** A plain SQLITE_ERROR is what a dropped table, index or column gives. */
+export function isDamage(error: unknown): boolean {
+  return /^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(errorCode(error));
+}
+
+function structureIsOurs(connection: Connection): boolean {
+  const structure = (of: Connection): string =>
+    JSON.stringify(
+      of.all(
+        "SELECT name, sql FROM main.sqlite_schema WHERE name != 'sqlite_stat1' AND name != 'sqlite_stat4' ORDER BY name",
+      ),
+    );
+  const fresh = emptyHistory();
+  const expected = structure(fresh);
+  fresh.database.close();
+  return structure(connection) === expected;
+}
+
+function talliesAgree(connection: Connection): boolean {
+  const [, finest] = TALLY_SPANS;
+  const bySpan = TALLY_SPANS.map(
+    (span) => `SELECT ${span}, start / ${span} * ${span}, kind, severity, sum(count) FROM finest GROUP BY 2, 3, 4`,
+  );
+  const differences = connection.number(
+    `WITH finest AS MATERIALIZED (
+      SELECT ${AT} / ${finest} * ${finest} AS start, kind, severity, count(*) AS count FROM records GROUP BY 1, 2, 3
+    ), expected AS MATERIALIZED (${bySpan.join(' UNION ALL ')})
+    SELECT (SELECT count(*) FROM (SELECT * FROM expected EXCEPT SELECT * FROM tallies))
+      + abs((SELECT count(*) FROM expected) - (SELECT count(*) FROM tallies))`,
+  );
+  return differences === 0 && connection.database.pragma('integrity_check(tallies)', { simple: true }) === 'ok';
+}
+
+/**
+ * SQLite compares a full-text index with its records only under the write lock, which would hold up the console for
+ * the whole check. So the index is copied to the temporary database, and the copy is checked.
+ */
+function searchIndexAgrees(connection: Connection): boolean {
+  const { database } = connection;
+  const definition = connection.first<{ sql: string }>("SELECT sql FROM main.sqlite_schema WHERE name = 'search'");
+  database.unsafeMode(true).exec(`
+    CREATE VIEW temp.searchable AS SELECT position, ${SEARCH_COLUMNS} FROM main.searchable;
+    ${definition?.sql.replace('TABLE search', 'TABLE temp.copy') ?? ''};
+    ${['data', 'idx', 'config'].map((part) => `DELETE FROM temp.copy_${part}; INSERT INTO temp.copy_${part} SELECT * FROM main.search_${part};`).join('')}
+    ALTER TABLE temp.copy RENAME TO checked;
+    INSERT INTO temp.checked (checked, rank) VALUES ('integrity-check', 1);
+    DROP TABLE temp.checked;
+    DROP VIEW temp.searchable;
+  `);
+  return true;
+}

@@ -1,0 +1,125 @@
+import { publicKeyOf, validCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
+import type { Problem, Verification } from '../../../shared/history-jobs.ts';
+import { countOf } from '../../../shared/plain-text.ts';
+import { messageOf, Refusal } from '../../../shared/refusal.ts';
+import { loadAttachment, lostAttachment } from '../attachments.ts';
+import type { JobContext } from '../job-context.ts';
+import { attachments } from '../read/incidents.ts';
+import { parseDetail } from '../read/records.ts';
+import { holds } from '../store/chain.ts';
+import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
+import { withSnapshot, type Connection } from '../store/database.ts';
+import { isDamage } from './indexes.ts';
+import { checkLinks, MAX_PROBLEMS } from './links.ts';
+
+/** A checkpoint as a witness returned it. It is not trusted until its signature has been checked. */
+export interface Testimony {
+  witness: string;
+  checkpoint: unknown;
+}
+
+export type Findings = Pick<Verification, 'records' | 'problems' | 'notes' | 'checkpoint' | 'witnessed'> & {
+  /** Set when a checkpoint shows that the chain, though sound in itself, is not the one written: how far it still is. */
+  provenThrough?: number;
+};
+
+const NOTHING = { records: 0, notes: [], checkpoint: null, witnessed: null };
+
+/** Damage that stops the reading is a finding, and so is a key store that will not open. */
+export function findingsFrom(error: unknown): Findings {
+  if (!isDamage(error) && !(error instanceof Refusal)) throw error;
+  const problem: Problem = isDamage(error)
+    ? { verdict: 'broken', seq: null, message: `The database is damaged (${messageOf(error)}).` }
+    : { verdict: 'unverifiable', seq: null, message: messageOf(error) };
+  return { ...NOTHING, problems: [problem] };
+}
+
+/** Checks everything but the indexes, then lets `then` read the very records that were checked. */
+export async function examine<Result>(
+  context: JobContext,
+  testimonies: Testimony[],
+  then: (findings: Findings, connection: Connection) => Result | Promise<Result>,
+): Promise<Result> {
+  const { paths, secrets } = context;
+  const own = await readOwnCheckpoints(paths, secrets);
+  const signingKey = await secrets.findSigningKey();
+  const isOurs = (checkpoint: Checkpoint | null): checkpoint is Checkpoint =>
+    signingKey !== null && checkpoint?.publicKey === publicKeyOf(signingKey);
+
+  return withSnapshot(paths.database, async (connection) => {
+    const { records, problems } = await checkLinks(connection, context);
+    const findings: Findings = { ...NOTHING, records, problems, notes: [] };
+    const report = (verdict: Problem['verdict'], message: string, seq: number | null = null): void => {
+      if (!problems.some((problem) => problem.message === message)) problems.push({ verdict, seq, message });
+    };
+
+    const witnessed = testimonies
+      .flatMap(({ witness, checkpoint: offered }) => {
+        const checkpoint = validCheckpoint(offered);
+        return isOurs(checkpoint) ? [{ ...checkpoint, witness }] : [];
+      })
+      .sort((a, b) => a.seq - b.seq);
+    for (const { seq, at, witness } of witnessed.filter((checkpoint) => holds(connection, checkpoint))) {
+      findings.witnessed = { seq, at, witness };
+    }
+    const linksHold = problems.length === 0;
+    for (const checkpoint of [witnessed.find((held) => !holds(connection, held)), ...own.checkpoints]) {
+      const found = checkpoint && contradiction(connection, checkpoint);
+      if (!found) continue;
+      const source = 'witness' in checkpoint ? `the checkpoint held by ${checkpoint.witness}` : 'the signed checkpoint';
+      const rewritten = linksHold && found.seq === checkpoint.seq && checkpoint.seq <= records;
+      const agreed = witnessed.findLast((held) => held.seq < checkpoint.seq && holds(connection, held))?.seq ?? 0;
+      if (rewritten) findings.provenThrough ??= agreed;
+      report('broken', `${found.message} This is shown by ${source}.`, found.seq);
+    }
+
+    const latest = own.checkpoints.toSorted((a, b) => a.seq - b.seq).at(-1);
+    findings.checkpoint = latest ? { seq: latest.seq, at: latest.at } : null;
+    if (own.fault !== null) report('broken', own.fault);
+    else if (!latest)
+      report(
+        'unverifiable',
+        records === 0 ? 'There is no history here.' : 'There is no checkpoint, so a cut tail would not show.',
+      );
+    else if (!own.checkpoints.every(isOurs))
+      report('unverifiable', 'The key that signed the checkpoint is not in the key store.');
+
+    const ignored = testimonies.length - witnessed.length;
+    if (ignored > 0)
+      findings.notes.push(`Ignored ${countOf(ignored, 'checkpoint')} that this history's key did not sign.`);
+    if (latest && latest.seq < records)
+      findings.notes.push(`No checkpoint covers the records after ${latest.seq} yet.`);
+    if (witnessed.length === 0) {
+      findings.notes.push('No witness was heard, so a rewrite by someone who holds the keys would not show.');
+    }
+    readNotices(connection, findings);
+    for (const attachment of attachments(connection, {})) {
+      context.step('Checking attachments', attachment.seq, records);
+      if (!(await loadAttachment(paths.attachments, attachment))) report('broken', lostAttachment(attachment));
+    }
+    return then(findings, connection);
+  });
+}
+
+/** What the writer found earlier, and put in the chain before a new checkpoint could hide it. */
+function readNotices(connection: Connection, { problems, notes }: Findings): void {
+  for (const { seq, kind, summary, detail } of connection.all<{
+    seq: number;
+    kind: string;
+    summary: string;
+    detail: string | null;
+  }>(
+    `SELECT seq, kind, summary, detail FROM records WHERE kind IN ('history.broken', 'history.restarted')
+    ORDER BY seq LIMIT ${MAX_PROBLEMS}`,
+  )) {
+    if (kind === 'history.restarted') notes.push(summary);
+    else {
+      const faulty = parseDetail(detail).seq;
+      problems.push({
+        verdict: 'broken',
+        seq: typeof faulty === 'number' ? faulty : null,
+        message: `Noted in record ${seq}: ${summary}`,
+      });
+    }
+  }
+}
