@@ -41,8 +41,8 @@ export function registerAuditCommands(program: Command): void {
   add('note <incident> <text...>', 'note', 'add a note to an incident');
   add('verify [bundle]', 'verify', 'check that the history, or an evidence bundle, has not been altered')
     .option('--public-key <key>', 'the key that must have signed the bundle')
-    .option('--witness <file>', 'checkpoints kept elsewhere; may be repeated', (path, paths: string[] = []) => [
-      ...paths,
+    .option('--witness <file>', 'checkpoints kept elsewhere; may be repeated', (path, paths?: string[]) => [
+      ...(paths ?? []),
       path,
     ]);
   add('import <paths...>', 'importLogs', "add robots' mesh_audit.jsonl files, or folders of them, to the timeline");

@@ -32,7 +32,7 @@ export class Jobs {
     work: (control: Control, id: string) => Promise<JobResults[Kind]>,
   ): Promise<HistoryJob> {
     const all = [...this.#tracked.values()];
-    if (all.filter(({ working }) => working).length >= MAX_RUNNING) {
+    if (all.filter(({ working }) => working !== undefined).length >= MAX_RUNNING) {
       throw new Refusal(`${MAX_RUNNING} jobs are running already. Wait for one to end.`);
     }
     const progress = { phase: 'Starting', done: 0, total: null };

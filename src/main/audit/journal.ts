@@ -123,7 +123,9 @@ export class Journal implements Recorder {
   }
 
   async #finish(): Promise<void> {
+    // A flush that ends with more waiting has admitted an overflow, or has failed.
     await this.#queue.flush();
+    if (this.status().state !== 'failing') await this.#queue.flush();
     if (!this.#writer.started) return;
     if (this.status().pending === 0) await this.#tend();
     await this.#writer.stop();

@@ -108,13 +108,13 @@ export class Thread<Api> {
       return await result;
     } finally {
       calls.delete(result);
-      if (calls.size === 0 && this.#running?.worker === worker) worker.unref();
+      if (calls.size === 0 && this.started) worker.unref();
     }
   }
 
   /** Lets the calls in progress finish first. */
   async stop(): Promise<void> {
-    await Promise.allSettled(this.#running?.calls ?? []);
+    await Promise.allSettled([...(this.#running?.calls ?? [])]);
     await this.kill();
   }
 

@@ -37,15 +37,22 @@ export interface Appended {
   added: number;
 }
 
+/** A key that has signed nothing yet. It outlives a failed write, so that retries do not fill the key store. */
+export interface SpareKey {
+  key?: ChainKey;
+}
+
 /** Adds records to the chain. The head is read under the write lock, so several processes cannot fork it. */
 export class Chain {
   readonly connection: Connection;
   readonly #secrets: Secrets;
+  readonly #spare: SpareKey;
   #key: { id: string; object: KeyObject } | undefined;
   /** The head's key when that is lost, or null when there is no head: the cases in which a new key takes over. */
   #replaces: string | null | undefined;
 
-  constructor(connection: Connection, secrets: Secrets) {
+  constructor(connection: Connection, secrets: Secrets, spare: SpareKey = {}) {
+    this.#spare = spare;
     this.connection = connection;
     this.#secrets = secrets;
   }
@@ -63,12 +70,12 @@ export class Chain {
         return this.#insert([...notice, ...entries()], head ?? CHAIN_START, key);
       });
       if ('head' in outcome) {
-        if (outcome.added > 0) this.#replaces = undefined;
+        if (outcome.added > 0) this.#replaces = this.#spare.key = undefined;
         return outcome;
       }
       const known = outcome.needsKey === null ? null : await this.#secrets.chainKey(outcome.needsKey);
       if (known) this.#use(known, undefined);
-      else this.#use(await this.#secrets.newChainKey(), outcome.needsKey);
+      else this.#use((this.#spare.key ??= await this.#secrets.newChainKey()), outcome.needsKey);
     }
   }
 

@@ -32,6 +32,7 @@ export class Connection {
     return this.statement(sql).all(...values) as Row[];
   }
 
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- only the SQL says what a row holds
   first<Row>(sql: string, ...values: unknown[]): Row | undefined {
     return this.all<Row>(`${sql} LIMIT 1`, ...values)[0];
   }

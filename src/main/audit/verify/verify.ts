@@ -66,7 +66,8 @@ export async function examine<Result>(
     for (const checkpoint of [witnessed.find((held) => !holds(connection, held)), ...own.checkpoints]) {
       const found = checkpoint && contradiction(connection, checkpoint);
       if (!found) continue;
-      const source = 'witness' in checkpoint ? `the checkpoint held by ${checkpoint.witness}` : 'the signed checkpoint';
+      const source =
+        'witness' in checkpoint ? `the checkpoint held by ${String(checkpoint.witness)}` : 'the signed checkpoint';
       const rewritten = linksHold && found.seq === checkpoint.seq && checkpoint.seq <= records;
       const agreed = witnessed.findLast((held) => held.seq < checkpoint.seq && holds(connection, held))?.seq ?? 0;
       if (rewritten) findings.provenThrough ??= agreed;

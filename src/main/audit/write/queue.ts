@@ -23,7 +23,8 @@ export class WriteQueue {
   #entries: Timed[] = [];
   #bytes = 0;
   #lost = 0;
-  #writing: Promise<void> | undefined;
+  #flushes: { last: Timed; resolve: () => void }[] = [];
+  #writing = false;
   #scheduled = false;
   #retry: NodeJS.Timeout | undefined;
   #state: Omit<HistoryStatus, 'pending'> = { state: 'opening', detail: '', lastSeq: 0 };
@@ -72,9 +73,13 @@ export class WriteQueue {
     });
   }
 
-  /** Resolves when everything is written or an attempt has failed. */
+  /** Resolves when what is waiting now has been written or an attempt has failed, however much is added meanwhile. */
   flush(): Promise<void> {
-    return (this.#writing ??= this.#entries.length === 0 ? undefined : this.#writeAll()) ?? Promise.resolve();
+    const last = this.#entries.at(-1);
+    if (!last) return Promise.resolve();
+    const flushed = new Promise<void>((resolve) => this.#flushes.push({ last, resolve }));
+    if (!this.#writing) void this.#writeAll();
+    return flushed;
   }
 
   /** Takes the outcome of other work by the writer. */
@@ -113,12 +118,14 @@ export class WriteQueue {
   async #writeAll(): Promise<void> {
     clearTimeout(this.#retry);
     this.#retry = undefined;
+    this.#writing = true;
     try {
       while (this.#entries.length > 0) {
         const { length } = this.#entries;
         const { lastSeq, judgedAt } = await this.#append(this.#entries.slice(0, BATCH));
         for (const entry of this.#entries.splice(0, Math.min(length, BATCH))) {
           this.#bytes -= sizeOf(entry);
+          while (this.#flushes[0]?.last === entry) this.#flushes.shift()?.resolve();
           if (entry.deadline === undefined) continue;
           this.#settlers.get(entry)?.(judgedAt <= entry.deadline ? undefined : this.#lateness());
         }
@@ -129,7 +136,8 @@ export class WriteQueue {
       this.#retry = setTimeout(() => void this.flush(), RETRY_MS).unref();
       this.report({ error });
     } finally {
-      this.#writing = undefined;
+      this.#writing = false;
+      for (const { resolve } of this.#flushes.splice(0)) resolve();
     }
   }
 }

@@ -6,7 +6,7 @@ import { writePrivateFile } from '../../keys/files.ts';
 import { toEntry, type Entry } from '../entry.ts';
 import { historyPaths, type HistoryPaths } from '../paths.ts';
 import type { Secrets } from '../secrets.ts';
-import { Chain, headOf, type Link } from '../store/chain.ts';
+import { Chain, headOf, type Link, type SpareKey } from '../store/chain.ts';
 import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
 import { openForWriting } from '../store/database.ts';
 import { Pulse } from './pulse.ts';
@@ -28,6 +28,9 @@ export class Writer {
   /** The last link that this process wrote, which the database must go on holding. */
   #written: Link | undefined;
   #checkpoint: Checkpoint | null = null;
+  /** The links and faults behind the latest notice of a break, so that one break gives one notice. */
+  #noted = new Set<string | null>();
+  readonly #spare: SpareKey = {};
 
   constructor(dir: string, host: WriterHost) {
     this.#paths = historyPaths(dir);
@@ -94,7 +97,8 @@ export class Writer {
     try {
       if (this.#chain?.connection.current === false) this.close();
       if (!this.#chain) {
-        this.#chain = new Chain(openForWriting(this.#paths.database), this.#host);
+        this.#chain = new Chain(openForWriting(this.#paths.database), this.#host, this.#spare);
+        this.#noted.clear();
         await this.#recordContradictions(this.#chain);
       }
       return await work(this.#chain);
@@ -121,13 +125,15 @@ export class Writer {
     if (this.#checkpoint && !checkpoints.some(({ publicKey }) => publicKey === this.#checkpoint?.publicKey)) {
       this.#written = undefined;
     }
+    const links = [...checkpoints, ...(this.#written ? [this.#written] : [])];
     const found =
-      [...checkpoints, ...(this.#written ? [this.#written] : [])]
-        .map((checkpoint) => contradiction(chain.connection, checkpoint))
-        .findLast(Boolean) ?? (fault === null ? null : { seq: null, message: fault });
+      links
+        .filter(({ mac }) => !this.#noted.has(mac))
+        .map((link) => contradiction(chain.connection, link))
+        .findLast(Boolean) ?? (fault === null || this.#noted.has(fault) ? null : { seq: null, message: fault });
     if (!found) return;
-    this.#written = undefined;
-    await this.#add(chain, () => [this.#breakNotice(chain, found)]);
+    this.#written = (await chain.append(() => [this.#breakNotice(chain, found)])).head;
+    this.#noted = new Set([...links.map(({ mac }) => mac), fault]);
   }
 
   #breakNotice(chain: Chain, { seq, message }: { seq: number | null; message: string }): Entry {
@@ -144,5 +150,6 @@ export class Writer {
     await writePrivateFile(this.#paths.checkpoint, JSON.stringify(checkpoint));
     await this.#host.setAnchor(JSON.stringify(checkpoint));
     this.#checkpoint = checkpoint;
+    this.#noted.clear();
   }
 }

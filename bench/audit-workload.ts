@@ -1,0 +1,56 @@
+import { openHistory, type History } from '../src/main/audit/history.ts';
+import type { NewRecord } from '../src/main/audit/recorder.ts';
+import { openKeyStore } from '../src/main/keys/open-key-store.ts';
+
+export const FLEET_KEY = 'benchmark';
+export const START = Date.UTC(2026, 0, 1);
+
+const KINDS = ['stop.reply', 'stop.peer', 'stop.peer', 'stop.locked', 'resume.peer'];
+
+/** An hourly stop of 1,000 peers, which writes 5,000 records in half a second. */
+export function sampleRecord(index: number): NewRecord {
+  const [stop, step] = [Math.floor(index / 5000), index % 5000];
+  const peer = `arm-${step % 1000}`;
+  const shared = { at: START + stop * 3_600_000 + step / 10, incident: `stop-${stop}` };
+  if (step === 0)
+    return { ...shared, kind: 'stop.pressed', severity: 'critical', actor: 'day-shift', summary: 'Stop pressed' };
+  const silent = index % 997 === 0;
+  return {
+    ...shared,
+    kind: KINDS[Math.floor(step / 1000)] ?? '',
+    severity: silent ? 'warning' : 'info',
+    peer,
+    summary: silent ? `No answer from ${peer}` : `${peer} stopped, idle and still`,
+    detail: { state: silent ? 'no-answer' : 'stopped', ms: step % 400 },
+    raw: step < 1000 ? Buffer.from(`{"type":"response","responder_id":"${peer}","result":{"ok":true}}`) : undefined,
+  };
+}
+
+export function openAt(dir: string): History {
+  const env = { ALLSTOP_KEY_STORE: 'file', STRANDS_MESH_AUDIT_PSK: FLEET_KEY };
+  return openHistory({ dir, keys: openKeyStore(dir, env), actor: 'day-shift', env });
+}
+
+export function withHistory<Result>(dir: string, work: (history: History) => Promise<Result>): Promise<Result> {
+  const history = openAt(dir);
+  return work(history).finally(() => history.close());
+}
+
+/** Resolves once all are on disk. */
+export async function fill(history: History, first: number, count: number): Promise<void> {
+  for (let done = 1; done <= count; done++) {
+    const record = sampleRecord(first + done - 1);
+    if (done === count || done % 10_000 === 0) await history.recordDurably(record);
+    else history.record(record);
+  }
+}
+
+export async function timed(runs: number, work: (run: number) => unknown): Promise<number[]> {
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    const started = performance.now();
+    await work(run);
+    times.push(performance.now() - started);
+  }
+  return times;
+}
