@@ -11,6 +11,7 @@ serve<WriterHost>((dir, host) => {
       return (previous = previous.then(run, run));
     };
   return {
+    open: inTurn(writer.open.bind(writer)),
     append: inTurn(writer.append.bind(writer)),
     tend: inTurn(writer.tend.bind(writer)),
     rotateKey: inTurn(writer.rotateKey.bind(writer)),

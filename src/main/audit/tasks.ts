@@ -97,7 +97,7 @@ export class Tasks {
   async importLogs(files: LogFile[], control: Control = {}): Promise<ImportReport> {
     const { key: fleetKey } = await this.#fleetKey();
     // Opening the writer first records any damage, before new rows can cover it.
-    await this.#journal.operate((writer) => writer.append([]));
+    await this.#journal.operate((writer) => writer.open());
     return this.#run('importLogs', { files, fleetKey, actor: this.#options.actor }, control).finally(() =>
       this.#journal.seal(),
     );

@@ -19,6 +19,7 @@ import { Numbering } from './numbering.ts';
 import { readRow } from './robot-row.ts';
 
 const BATCH = 4000;
+const MAX_KINDS = 200;
 const MAX_LISTED = 1000;
 const MAX_UNREADABLE_LINES = 1000;
 const MAX_BYTES = 2 * 1024 ** 3;
@@ -68,6 +69,7 @@ class Import {
   readonly #chain: Chain;
   readonly #key: KeyObject | null;
   readonly #numbering = new Numbering();
+  readonly #kinds = new Set<string>();
   readonly #digest = createHash('sha256');
   readonly #problems: ImportProblem[] = [];
   readonly #notices: Entry[] = [];
@@ -131,6 +133,7 @@ class Import {
     const verdict = faults.length > 0 ? 'broken' : rows > 0 && verified === rows ? 'intact' : 'unverifiable';
     const headline = [
       `${countOf(rows, 'row')} read, ${added.toLocaleString('en-US')} new, ${verified.toLocaleString('en-US')} verified.`,
+      rows === 0 && faults.length === 0 ? 'The files are empty.' : '',
       faults.length > 0 ? `Found ${faults.join(', ')}.` : '',
       unchecked > 0 ? "Signatures were not checked: the fleet's audit key (STRANDS_MESH_AUDIT_PSK) is not set." : '',
     ]
@@ -171,7 +174,9 @@ class Import {
       return;
     }
     this.#totals.rows++;
-    this.#batch.push(row.entry);
+    // Kinds fill the screen's filter, so a file cannot bring any number of them.
+    if (this.#kinds.size < MAX_KINDS) this.#kinds.add(row.entry.kind);
+    this.#batch.push(this.#kinds.has(row.entry.kind) ? row.entry : { ...row.entry, kind: 'robot.event' });
     this.#digest.update(row.id);
     if (row.signature === 'verified' || row.signature === 'unchecked') this.#totals[row.signature]++;
     else

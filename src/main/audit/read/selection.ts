@@ -22,21 +22,23 @@ export function rangeOf({ from = 0, to = END_OF_TIME }: Pick<HistoryFilter, 'fro
 }
 
 /** Hops through the column's index, so the cost follows the number of values and not of records. */
-export function distinct(connection: Connection, column: 'kind' | 'peer' | 'actor'): string[] {
+export function distinct(connection: Connection, column: 'kind' | 'peer' | 'actor', startingAt = ''): string[] {
   return connection
     .all<{ value: string }>(
       `WITH RECURSIVE hop (value) AS (
-        SELECT min(${column}) FROM records WHERE ${column} IS NOT NULL
+        SELECT min(${column}) FROM records WHERE ${column} >= ?
         UNION ALL SELECT (SELECT min(${column}) FROM records WHERE ${column} > value) FROM hop WHERE value IS NOT NULL
         LIMIT ${MAX_DISTINCT}
       ) SELECT value FROM hop WHERE value IS NOT NULL`,
+      startingAt,
     )
     .map(({ value }) => value);
 }
 
 export function expandKinds(connection: Connection, wanted: string[] = []): string[] {
-  if (wanted.length === 0) return [];
-  const members = distinct(connection, 'kind').filter((kind) => wanted.some((family) => kind.startsWith(`${family}.`)));
+  const members = wanted.flatMap((family) =>
+    distinct(connection, 'kind', `${family}.`).filter((kind) => kind.startsWith(`${family}.`)),
+  );
   return [...new Set([...wanted, ...members])];
 }
 

@@ -20,7 +20,7 @@ export async function checkLinks(
   // One string a record, because crossing from SQLite to JavaScript costs more than the hashing does.
   const page = connection
     .statement(
-      `SELECT substr(${MAC} || hex(zeroblob(32)), 1, ${MAC_LENGTH}) || iif(length(mac) = 32, ${SIGNED_TEXT}, json_array(seq, key_id))
+      `SELECT iif(length(mac) = 32, ${MAC} || ${SIGNED_TEXT}, hex(zeroblob(32)) || json_array(seq, key_id))
       FROM records INDEXED BY by_seq WHERE seq > ? ORDER BY seq LIMIT ${PAGE}`,
     )
     .pluck();

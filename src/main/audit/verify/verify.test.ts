@@ -271,7 +271,9 @@ describe('cannot verify', () => {
     const dir = await tenRecords();
     for (const path of secretsOf(dir, pattern)) rmSync(path);
     expect((await verify(dir)).verdict).toBe('unverifiable');
-    await open(dir).recordDurably(note('after'));
+    const history = open(dir);
+    await history.recordDurably(note('after'));
+    expect((await history.tasks.verify()).verdict).toBe('unverifiable');
   });
 
   test('the records of a lost key, even after a new key has taken over', async () => {

@@ -110,10 +110,11 @@ function readNotices(connection: Connection, { problems, notes }: Findings): voi
     summary: string;
     detail: string | null;
   }>(
-    `SELECT seq, kind, summary, detail FROM records WHERE kind IN ('history.broken', 'history.restarted')
+    `SELECT seq, kind, summary, detail FROM records WHERE kind IN ('history.broken', 'history.restarted', 'history.key-lost')
     ORDER BY seq LIMIT ${MAX_PROBLEMS}`,
   )) {
     if (kind === 'history.restarted') notes.push(summary);
+    else if (kind === 'history.key-lost') problems.push({ verdict: 'unverifiable', seq: null, message: summary });
     else {
       const faulty = parseDetail(detail).seq;
       problems.push({

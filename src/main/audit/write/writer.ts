@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
-import { signCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
+import { publicKeyOf, signCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
 import { writePrivateFile } from '../../keys/files.ts';
 import { toEntry, type Entry } from '../entry.ts';
 import { historyPaths, type HistoryPaths } from '../paths.ts';
 import type { Secrets } from '../secrets.ts';
-import { Chain, headOf, type Link, type SpareKey } from '../store/chain.ts';
+import { Chain, CHAIN_START, headOf, type Link, type SpareKey } from '../store/chain.ts';
 import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
 import { openForWriting } from '../store/database.ts';
 import { Pulse } from './pulse.ts';
@@ -36,6 +36,10 @@ export class Writer {
     this.#paths = historyPaths(dir);
     this.#host = host;
     this.#pulse = new Pulse(this.#paths.running);
+  }
+
+  open(): Promise<void> {
+    return this.#using(() => Promise.resolve());
   }
 
   /** Returns the newest record's number, and the moment against which deadlines were judged. */
@@ -144,9 +148,17 @@ export class Writer {
 
   async #signHead(chain: Chain): Promise<void> {
     await this.#recordContradictions(chain);
-    const head = headOf(chain.connection);
-    if (!head) return;
-    const checkpoint = signCheckpoint(head, await this.#host.signingKey(), Date.now());
+    if (!headOf(chain.connection)) return;
+    const key = await this.#host.signingKey();
+    const { checkpoints } = await readOwnCheckpoints(this.#paths, this.#host);
+    const lost = checkpoints.find(({ publicKey }) => publicKey !== publicKeyOf(key))?.publicKey;
+    if (lost !== undefined) {
+      const summary = `The signing key ${lost} is lost, so the checkpoints that witnesses hold under it no longer count.`;
+      await this.#add(chain, () => [
+        toEntry({ kind: 'history.key-lost', severity: 'critical', summary }, `lost:${lost}`),
+      ]);
+    }
+    const checkpoint = signCheckpoint(headOf(chain.connection) ?? CHAIN_START, key, Date.now());
     await writePrivateFile(this.#paths.checkpoint, JSON.stringify(checkpoint));
     await this.#host.setAnchor(JSON.stringify(checkpoint));
     this.#checkpoint = checkpoint;
