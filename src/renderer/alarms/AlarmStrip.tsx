@@ -7,7 +7,7 @@ import { currentScreen } from '../state/navigation.ts';
 import { formatNumber } from '../ui/format.ts';
 import { Status } from '../ui/Status.tsx';
 import { Line } from '../ui/Text.tsx';
-import { needsAcknowledging, openAlarm } from './alarm-state.ts';
+import { needsAcknowledging, openAlarm, titleOf } from './alarm-state.ts';
 import { Marker } from './Marker.tsx';
 import { useAlarmSound } from './sound.ts';
 
@@ -39,7 +39,7 @@ export function AlarmStrip(): ReactNode {
         {worst ? (
           <>
             <Marker alarm={worst} />
-            <Line className="worst">{worst.title}</Line>
+            <Line className="worst">{titleOf(worst)}</Line>
           </>
         ) : (
           <Status look={{ icon: Bell, word: inContact ? calm : 'Alarms unknown', tone: 'quiet' }} />

@@ -10,7 +10,7 @@ import { warning } from '../ui/looks.ts';
 import { Status } from '../ui/Status.tsx';
 import { useSteadyOrder } from '../ui/steady-order.ts';
 import { Line } from '../ui/Text.tsx';
-import { acknowledge, needsAcknowledging, openAlarm, stateOf } from './alarm-state.ts';
+import { acknowledge, needsAcknowledging, openAlarm, stateOf, titleOf } from './alarm-state.ts';
 import { AlarmDetail } from './AlarmDetail.tsx';
 import { Marker } from './Marker.tsx';
 
@@ -25,7 +25,7 @@ function AlarmRow({ alarm, open }: { alarm: Alarm; open: boolean }): ReactNode {
       }}
     >
       <Marker alarm={alarm} />
-      <Line className="alarm-title">{alarm.title}</Line>
+      <Line className="alarm-title">{titleOf(alarm)}</Line>
       <span className="sub">{countOf(alarm.count, 'time')}</span>
       <Line className="muted">{alarm.latest}</Line>
       <span className="sub line alarm-times">

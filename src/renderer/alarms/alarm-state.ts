@@ -10,6 +10,10 @@ export function needsAcknowledging(alarm: Alarm): boolean {
   return alarm.acknowledged === null && alarm.shelved === null;
 }
 
+export function titleOf({ title, subject }: Alarm): string {
+  return subject === null ? title : `${title}: ${subject}`;
+}
+
 export function stateOf(alarm: Alarm): string {
   if (alarm.shelved) return 'Shelved';
   if (alarm.acknowledged) return 'Acknowledged';

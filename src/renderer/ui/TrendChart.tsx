@@ -8,6 +8,8 @@ import { Line } from './Text.tsx';
 const COLOURS = ['#718096', '#2f9c95', '#8f7fd1', '#7f9c4a', '#a9799f', '#4f9bb8'];
 const DASHES = [[], [6, 3], [2, 3]];
 const GRID = { stroke: 'rgb(128 136 148 / 0.2)', width: 1 };
+/** A peer's streams share one time axis, so each may be missing from the newest few rows. */
+const RECENT_ROWS = 5;
 /** Below this a chart is a strip with no time axis. */
 const TALL_PX = 100;
 
@@ -78,7 +80,7 @@ export function TrendChart({ trend, height }: { trend: Trend; height: number }):
       <figcaption>
         {trend.series.map(({ name, values }, index) => {
           const { stroke, dash } = strokeOf(index);
-          const latest = values.at(-1) ?? null;
+          const latest = values.slice(-RECENT_ROWS).findLast((value) => value !== null) ?? null;
           return (
             <span key={index}>
               <svg width="16" height="4" aria-hidden>
