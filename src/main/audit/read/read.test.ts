@@ -95,7 +95,18 @@ test('punctuation and query words are just text', async () => {
   const texts = ['arm-3 said "halt"', 'arm-30 is NOT near', 'Café 100% -> ready', "it's peer:rover_7"];
   for (const text of texts) history.record(note(text));
   history.record(note('with detail', { detail: { error: 'line one\ngripper jammed' } }));
-  const cases = { 'arm-3': 0, '"halt': 0, NOT: 1, 'cafe 100%': 2, '->': 2, "it's": 3, 'peer:rover_7': 3, rov: 3 };
+  const cases = {
+    'arm-3': 0,
+    '"halt': 0,
+    NOT: 1,
+    'cafe 100%': 2,
+    '->': 2,
+    "it's": 3,
+    'peer:rover_7': 3,
+    rov: 3,
+    'peer:ROV': 3,
+    caf: 2,
+  };
   for (const [text, index] of Object.entries(cases)) expect(await summaries(history, { text })).toEqual([texts[index]]);
   expect(await summaries(history, { text: 'gripper' })).toEqual(['with detail']);
   const text = fc.oneof(

@@ -1,12 +1,10 @@
 /** Turns a filter into SQL that an index answers in time order. */
 import { END_OF_TIME, type HistoryFilter } from '../../../shared/history.ts';
 import { Refusal } from '../../../shared/refusal.ts';
-import { headOf } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';
 import { positionAt } from '../store/schema.ts';
+import { hasWord, isLarge, phrase, termFor } from './words.ts';
 
-/** The index holds no punctuation, so a search for nothing else reads every record. */
-const MAX_UNINDEXED_RECORDS = 200_000;
 const MAX_DISTINCT = 5000;
 
 export interface Selection {
@@ -43,8 +41,6 @@ export function expandKinds(connection: Connection, wanted: string[] = []): stri
 }
 
 export const placeholders = (values: unknown[]): string => values.map(() => '?').join(', ');
-const hasWord = (text: string): boolean => /[\p{L}\p{N}]/u.test(text);
-const phrase = (text: string): string => `"${text.replace(/["\0]/g, ' ')}"`;
 const listOf = (value: string | undefined): string[] => (value === undefined ? [] : [value]);
 
 /** With `afterSeq`, the few newest records are read directly, whatever the filter. */
@@ -61,13 +57,10 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
   const values: unknown[] = facets.flatMap(([, allowed]) => allowed);
 
   const words = filter.text.split(/\s+/).filter((word) => word !== '');
-  const terms = words.filter(hasWord).map((word) => {
-    // A word that is nowhere whole is taken as the start of one.
-    const whole = connection.number('SELECT 1 FROM search WHERE search MATCH ? LIMIT 1', phrase(word)) !== null;
-    return whole ? phrase(word) : `${phrase(word)}*`;
-  });
+  const terms = words.filter(hasWord).map((word) => termFor(connection, word));
   for (const marks of words.filter((word) => !hasWord(word))) {
-    if (terms.length === 0 && filter.incident === undefined && (headOf(connection)?.seq ?? 0) > MAX_UNINDEXED_RECORDS) {
+    // The index holds no punctuation, so a search for nothing else reads every record.
+    if (terms.length === 0 && filter.incident === undefined && isLarge(connection)) {
       throw new Refusal('This history is too large to search for punctuation alone. Add a word or a number.');
     }
     conditions.push('(instr(records.summary, ?) OR instr(records.detail, ?))');
