@@ -1,5 +1,5 @@
 /// <reference lib="es2024.string" />
-import { END_OF_TIME, type Severity } from '../../shared/history.ts';
+import { END_OF_TIME, type HistoryRecord } from '../../shared/history.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import type { NewRecord } from './recorder.ts';
 
@@ -8,14 +8,7 @@ const MAX_SUMMARY = 2000;
 export const MAX_EVIDENCE_BYTES = 1024 * 1024;
 
 /** A record on its way to the chain: bounded, and safe from later changes to the objects it was made from. */
-export interface Entry {
-  at: number;
-  kind: string;
-  severity: Severity;
-  peer: string | null;
-  actor: string | null;
-  incident: string | null;
-  summary: string;
+export interface Entry extends Omit<HistoryRecord, 'seq'> {
   /** JSON text. */
   detail: string | null;
   /** Hexadecimal. */

@@ -1,5 +1,3 @@
-import { extname } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import type { Checkpoint } from '../../mesh/witness/checkpoint.ts';
 import { CHUNK_BYTES, type HistoryArguments, type HistoryResults, type HistoryStatus } from '../../shared/history.ts';
 import { Refusal } from '../../shared/refusal.ts';
@@ -42,8 +40,7 @@ export function openHistory(options: HistoryOptions): History {
   const tasks = new Tasks(options, journal);
   const transfers = new Transfers(paths.transfers);
   const jobs = new Jobs((id) => transfers.discard([id]));
-  const readerUrl = new URL(`./history-reader.worker${extname(import.meta.url)}`, import.meta.url);
-  const newReader = (): Thread<Reader> => new Thread(() => new Worker(readerUrl, { workerData: dir }), {});
+  const newReader = (): Thread<Reader> => new Thread('history-reader', dir, {});
   // Counting can take a while, and the list must not wait behind it.
   const readers = { list: newReader(), count: newReader() };
   let closing: Promise<void> | undefined;

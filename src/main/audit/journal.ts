@@ -1,5 +1,3 @@
-import { extname } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import type { Checkpoint } from '../../mesh/witness/checkpoint.ts';
 import type { HistoryStatus } from '../../shared/history.ts';
 import { countOf } from '../../shared/plain-text.ts';
@@ -47,11 +45,7 @@ export class Journal implements Recorder {
     const { dir, onStatus, onTampered, passive = false } = options;
     this.#options = options;
     const host: WriterHost = { ...secrets, tampered: (message) => Promise.resolve(onTampered?.(message)) };
-    this.#writer = new Thread(
-      () =>
-        new Worker(new URL(`./history-writer.worker${extname(import.meta.url)}`, import.meta.url), { workerData: dir }),
-      host,
-    );
+    this.#writer = new Thread('history-writer', dir, host);
     this.#queue = new WriteQueue(
       (entries) => this.#writer.call((writer) => writer.append(entries)),
       () => {

@@ -1,5 +1,3 @@
-import { extname } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { publicKeyOf } from '../../mesh/witness/checkpoint.ts';
 import type {
   BundleVerification,
@@ -159,13 +157,7 @@ export class Tasks {
     { signal, onProgress }: Control,
   ): Promise<Work[Name]['result']> {
     const host: JobHost = { ...this.#secrets, progress: (progress) => Promise.resolve(onProgress?.(progress)) };
-    const thread = new Thread<JobRunner>(
-      () =>
-        new Worker(new URL(`./history-job.worker${extname(import.meta.url)}`, import.meta.url), {
-          workerData: this.#options.dir,
-        }),
-      host,
-    );
+    const thread = new Thread<JobRunner>('history-job', this.#options.dir, host);
     const cancelled = new Int32Array(new SharedArrayBuffer(4));
     const cancel = (): void => void Atomics.store(cancelled, 0, 1);
     if (signal?.aborted) cancel();

@@ -1,5 +1,6 @@
 /** Calls between the console and the history's worker threads, in both directions. */
-import { parentPort, workerData, type MessagePort, type Worker } from 'node:worker_threads';
+import { extname } from 'node:path';
+import { parentPort, Worker, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { errorCode } from '../keys/files.ts';
 
@@ -91,8 +92,10 @@ export class Thread<Api> {
   readonly #host: object;
   #running: { worker: Worker; remote: Remote<Api>; calls: Set<Promise<unknown>> } | undefined;
 
-  constructor(start: () => Worker, host: object) {
-    this.#start = start;
+  constructor(name: `history-${'writer' | 'reader' | 'job'}`, dir: string, host: object) {
+    const url = new URL(`./${name}.worker${extname(import.meta.url)}`, import.meta.url);
+    // Left alone, V8 lets each busy thread's nursery grow past 100 MB.
+    this.#start = () => new Worker(url, { workerData: dir, resourceLimits: { maxYoungGenerationSizeMb: 12 } });
     this.#host = host;
   }
 
