@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { plainText } from '../shared/plain-text.ts';
 import { EXIT, type CommonOptions } from './context.ts';
 import { hasDisplay, runElectron } from './electron.ts';
+import { quitSignal } from './prompt.ts';
 
 export type ScreenOptions = CommonOptions & { browser: boolean; port?: number };
 
 /** This file is two folders deep both as source and in the build. */
 const ROOT = join(import.meta.dirname, '..', '..');
-
-const QUIT_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 async function runBrowserHost({ dataDir, demo, json, port }: ScreenOptions, quit: AbortSignal): Promise<number> {
   const quitting = once(quit, 'abort');
@@ -37,15 +36,13 @@ async function runBrowserHost({ dataDir, demo, json, port }: ScreenOptions, quit
 
 /** Opens the console in Electron, or else for a browser, and resolves with the exit code when it has closed. */
 export async function openScreen(options: ScreenOptions): Promise<number> {
-  const quit = new AbortController();
-  // The handlers stay: one Ctrl+C arrives more than once, from the terminal and again through npm.
-  for (const signal of QUIT_SIGNALS) process.on(signal, () => quit.abort());
+  const quit = quitSignal();
   if (!options.browser) {
-    const outcome = await runElectron(ROOT, options, quit.signal);
+    const outcome = await runElectron(ROOT, options, quit);
     if ('exitCode' in outcome) return outcome.exitCode;
     console.error(
       `Electron cannot run here (${plainText(outcome.cannotRun)}), so Allstop is serving a browser instead.`,
     );
   }
-  return runBrowserHost(options, quit.signal);
+  return runBrowserHost(options, quit);
 }

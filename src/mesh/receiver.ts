@@ -20,6 +20,8 @@ export interface Sighting {
   receivedAt: number;
   /** On the monotonic clock. */
   arrivedAt: number;
+  /** The public key whose signature on it has been checked. */
+  signedWith?: string;
 }
 
 export type Rejection = 'source-mismatch' | 'malformed' | 'stale' | 'future';
@@ -30,14 +32,13 @@ interface Rejected {
 
 interface CachedStop {
   sighting: Sighting;
-  signature: Signature;
   wireIds: WireId[];
 }
 
 export type StopVerdict = { sighting: Sighting } & (
   | Rejected
   | { outcome: 'accepted'; t: number; signature: Signature; ahead: boolean; overCap: boolean }
-  | { outcome: 'replay' | 'corroborated'; original: Sighting; originalSignature: Signature }
+  | { outcome: 'replay' | 'corroborated'; original: Sighting }
 );
 
 export type ResumeVerdict = { sighting: Sighting } & (
@@ -81,8 +82,8 @@ export class Receiver {
   }
 
   /** The first stop seen with this `t`, while it is remembered. */
-  stopAt(t: number | null): { sighting: Sighting; signature: Signature } | undefined {
-    return t === null ? undefined : this.#stops.get(t);
+  stopAt(t: number | null): Sighting | undefined {
+    return t === null ? undefined : this.#stops.get(t)?.sighting;
   }
 
   judgeStop(message: Parsed): StopVerdict {
@@ -93,7 +94,8 @@ export class Receiver {
     const cached = this.#stops.get(t);
     if (cached) return { sighting, ...this.#judgeRepeat(sighting, cached) };
     const signature = signatureOf('stop', message);
-    const kept = this.#stops.add(t, sighting.issuer, { sighting, signature, wireIds: [sighting.wireId] });
+    if (signature.state === 'valid') sighting.signedWith = signature.key;
+    const kept = this.#stops.add(t, sighting.issuer, { sighting, wireIds: [sighting.wireId] });
     const ahead = t - sighting.receivedAt / 1000 > this.#limits.forwardSkewS;
     return { sighting, outcome: 'accepted', t, signature, ahead, overCap: !kept };
   }
@@ -127,15 +129,15 @@ export class Receiver {
 
   #judgeRepeat(
     sighting: Sighting,
-    { sighting: original, signature, wireIds }: CachedStop,
-  ): { outcome: 'replay' | 'corroborated'; original: Sighting; originalSignature: Signature } {
+    { sighting: original, wireIds }: CachedStop,
+  ): { outcome: 'replay' | 'corroborated'; original: Sighting } {
     const corroborates =
       Boolean(sighting.wireId && original.wireId) &&
       sighting.arrivedAt - original.arrivedAt < CORROBORATION_MS &&
       wireIds.length < MAX_SENDERS_KEPT &&
       !wireIds.includes(sighting.wireId);
     if (corroborates) wireIds.push(sighting.wireId);
-    return { outcome: corroborates ? 'corroborated' : 'replay', original, originalSignature: signature };
+    return { outcome: corroborates ? 'corroborated' : 'replay', original };
   }
 
   /** The checks that stops and resumes share. Returns the envelope's time if it passes. */

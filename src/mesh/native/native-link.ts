@@ -34,6 +34,7 @@ export class NativeLink implements Link {
   #neighbours = new Set<string>();
   #heardAt = -Infinity;
   #up = false;
+  #isWaiting = false;
   #closing: Promise<void> | null = null;
   #waiting: Promise<void> = Promise.resolve();
   #neighbourTimer: NodeJS.Timeout | undefined;
@@ -95,8 +96,6 @@ export class NativeLink implements Link {
       for (const inbox of inboxes) inbox.closeSender();
     }, DELIVERY_SETTLE_MS).unref();
   }
-
-  #isWaiting = false;
 
   readonly #wake = (): void => {
     if (this.#isWaiting) this.#session.put(WAKE_KEY, '', 'local');

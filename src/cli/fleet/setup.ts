@@ -1,0 +1,134 @@
+/** The commands that save a fleet, keys and operators. */
+import { readFile, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { describeIssues } from '../../main/json-file.ts';
+import { Credentials } from '../../main/operator/credentials.ts';
+import { recordProfile, saveProfile } from '../../main/settings/fleet-choice.ts';
+import { resolveSettings } from '../../mesh/settings.ts';
+import { actionSchemas } from '../../shared/contract.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { profileSchema } from '../../shared/profile.ts';
+import { messageOf, Refusal } from '../../shared/refusal.ts';
+import type { CommonOptions } from '../context.ts';
+import { table, UsageError, type Outcome } from '../output.ts';
+import { readSecret } from '../prompt.ts';
+import { rollCall, withStation, withWorkstation } from './join.ts';
+
+const MAX_KEY_FILE_BYTES = 16_384;
+
+export type ConnectOptions = Partial<Record<'name' | 'namespace' | 'ca' | 'cert' | 'key' | 'scheme', string>> & {
+  unencrypted?: boolean;
+  acceptInsecure?: boolean;
+};
+
+export async function connect(options: CommonOptions, endpoints: string[], given: ConnectOptions): Promise<Outcome> {
+  if (options.demo) throw new UsageError('--demo needs no profile.');
+  const { name, namespace, ca, cert, key, scheme, unencrypted, acceptInsecure } = given;
+  const absolute = (path?: string): string => (path === undefined ? '' : resolve(path));
+  const tls = unencrypted ? undefined : { ca: absolute(ca), cert: absolute(cert), key: absolute(key) };
+  const security = unencrypted ? 'none' : 'mtls';
+  const parsed = profileSchema.safeParse({
+    name,
+    namespace,
+    connect: endpoints,
+    security,
+    tls,
+    acceptInsecure,
+    resumeScheme: scheme,
+  });
+  if (!parsed.success) throw new UsageError(describeIssues(parsed.error));
+  const resolved = resolveSettings(process.env, parsed.data);
+  if (!resolved.settings) throw new UsageError(resolved.problems.join(' '));
+  await saveProfile(options.dataDir, parsed.data);
+  return withWorkstation(options, (workstation) => {
+    recordProfile(workstation, parsed.data);
+    return withStation(workstation, resolved, async (station) => {
+      await rollCall(station);
+      const { link, peers } = station.view.summary();
+      const lines = [
+        'Saved the profile.',
+        peers.live > 0 ? `Connected: ${countOf(peers.live, 'live peer')}.` : link.detail,
+      ];
+      return {
+        value: { connected: peers.live > 0, detail: link.detail },
+        lines,
+        failed: peers.live === 0,
+        problems: resolved.problems,
+      };
+    });
+  });
+}
+
+function withCredentials(
+  options: CommonOptions,
+  work: (credentials: Credentials) => Promise<Outcome> | Outcome,
+): Promise<Outcome> {
+  return withWorkstation(options, async (workstation) => {
+    const credentials = new Credentials({
+      ...workstation,
+      settings: { resumeScheme: 'signed-assertion', resumeKeys: [] },
+    });
+    await credentials.reload();
+    return work(credentials);
+  });
+}
+
+export function showKey(options: CommonOptions): Promise<Outcome> {
+  return withCredentials(options, (credentials) => {
+    const keys = credentials.view();
+    if (keys.operatorPublicKey === null) throw new Refusal(credentials.problem ?? 'There is no key.');
+    return { value: keys, lines: [keys.operatorPublicKey] };
+  });
+}
+
+export async function setCode(options: CommonOptions): Promise<Outcome> {
+  const { data } = actionSchemas.setOverrideCode.safeParse({ code: await readSecret('Override code') });
+  if (!data) throw new UsageError('The override code must have 1 to 256 characters.');
+  return withCredentials(options, async (credentials) => {
+    await credentials.setOverrideCode(data.code);
+    return { value: credentials.view(), lines: ['Stored the override code.'] };
+  });
+}
+
+export async function importKey(options: CommonOptions, path: string): Promise<Outcome> {
+  let pem: string;
+  try {
+    if ((await stat(path)).size > MAX_KEY_FILE_BYTES) throw new Error('it is too large to be a key');
+    pem = await readFile(path, 'utf8');
+  } catch (error) {
+    throw new UsageError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+  const passphrase = pem.includes('ENCRYPTED') ? await readSecret('Passphrase') : '';
+  return withCredentials(options, async (credentials) => {
+    await credentials.importResumeKey(pem, passphrase);
+    const keys = credentials.view();
+    return {
+      value: keys,
+      lines: [`Resumes are now signed for STRANDS_MESH_RESUME_PUBLIC_KEY=${keys.resumePublicKey ?? ''}`],
+    };
+  });
+}
+
+export function operators(
+  options: CommonOptions,
+  change?: { enrol: [string, string] } | { revoke: string },
+): Promise<Outcome> {
+  return withWorkstation(options, async ({ operators: enrolled }) => {
+    if (change && 'revoke' in change) await enrolled.revoke(change.revoke);
+    else if (change) {
+      const parsed = actionSchemas.enrolOperator.safeParse({ name: change.enrol[0], publicKey: change.enrol[1] });
+      if (!parsed.success) throw new UsageError(describeIssues(parsed.error));
+      await enrolled.enrol(parsed.data.name, parsed.data.publicKey);
+    }
+    if (enrolled.problem) throw new Refusal(enrolled.problem);
+    const rows = enrolled.list.map(({ name, publicKey, revokedAt }) => [
+      name,
+      revokedAt === null ? 'enrolled' : 'revoked',
+      publicKey,
+    ]);
+    return {
+      value: enrolled.list,
+      lines: rows.length > 0 ? table(['OPERATOR', 'STATE', 'KEY'], rows) : ['No other operator is enrolled.'],
+    };
+  });
+}

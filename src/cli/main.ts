@@ -1,0 +1,148 @@
+/** The `allstop` command. Each command loads its code when it runs, so that `stop` pays for nothing else. */
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { registerAuditCommands } from './audit.ts';
+import { commonOptions, EXIT, type CommonOptions } from './context.ts';
+import type { ConnectOptions } from './fleet/setup.ts';
+import { report, type Outcome } from './output.ts';
+
+type Work = (options: CommonOptions, command: Command) => Promise<Outcome | number>;
+
+function run(work: Work): (this: Command) => Promise<void> {
+  return async function () {
+    const options = commonOptions(this);
+    process.exitCode = await report(options.json, () => work(options, this));
+  };
+}
+
+function port(text: string): number {
+  const value = Number(text);
+  if (!Number.isInteger(value) || value < 0 || value > 65_535)
+    throw new InvalidArgumentError('It must be from 0 to 65535.');
+  return value;
+}
+
+const program = new Command('allstop')
+  .description('Stop and resume a fleet of robots and AI agents. A software stop: it does not replace a hardware one.')
+  .option('--data-dir <dir>', 'where the profile, keys and history are kept')
+  .option('--demo', 'work on the simulated fleet')
+  .option('--json', 'print JSON')
+  .option('--yes', 'go ahead without asking')
+  .option('--browser', 'serve the screens to a browser instead of opening a window')
+  .option('--port <port>', 'the loopback port for --browser', port)
+  .configureHelp({ showGlobalOptions: true })
+  .showSuggestionAfterError()
+  .exitOverride()
+  .addHelpText(
+    'after',
+    `
+Examples:
+  allstop                                      open the console
+  allstop stop                                 stop and lock out every peer
+  allstop resume --reason "cell 3 is clear"    lift the lockout
+  allstop connect robot-hub:7447 --ca ca.pem --cert console.pem --key console.key
+
+Exit codes: 0 done and confirmed; 1 unconfirmed, refused or broken; 2 usage or settings error.`,
+  )
+  .action(
+    run(async (options, command) => {
+      const { browser = false, port: chosen } = command.opts<{ browser?: boolean; port?: number }>();
+      return (await import('./open.ts')).openScreen({ ...options, browser, port: chosen });
+    }),
+  );
+
+program
+  .command('stop')
+  .description('stop every peer and lock it out, then report what was seen')
+  .option('--wait <seconds>', 'how long to wait for every peer to be confirmed (default: 5)')
+  .option('--peer <id>', 'send a stop to this peer alone; this is not a lockout')
+  .action(run(async (options, command) => (await import('./fleet/stop.ts')).stop(options, command.opts())));
+
+const fleet = (): Promise<typeof import('./fleet/commands.ts')> => import('./fleet/commands.ts');
+program
+  .command('resume')
+  .description('lift the lockout; this starts no work')
+  .requiredOption('--reason <text>', 'why it is safe to resume')
+  .action(run(async (options, command) => (await fleet()).resume(options, command.opts())));
+program
+  .command('peers')
+  .description('list the peers and their state')
+  .action(run(async (options) => (await fleet()).peers(options)));
+program
+  .command('doctor')
+  .description('check that a stop would land, without stopping anything')
+  .action(run(async (options) => (await fleet()).doctor(options)));
+program
+  .command('retire <peer>')
+  .description('stop counting a peer that has left the fleet')
+  .action(run(async (options, { args: [peer = ''] }) => (await fleet()).retire(options, peer)));
+
+const lasting = (): Promise<typeof import('./fleet/watch.ts')> => import('./fleet/watch.ts');
+program
+  .command('watch')
+  .description('run the console with no window: hold stops, record, and print alerts')
+  .action(run(async (options) => (await lasting()).watch(options)));
+program
+  .command('demo')
+  .description('run a simulated fleet on this machine, for use with --demo')
+  .option('--peers <count>', 'how many', '12')
+  .action(run(async (options, command) => (await lasting()).demo(options, command.opts())));
+
+const setup = (): Promise<typeof import('./fleet/setup.ts')> => import('./fleet/setup.ts');
+program
+  .command('connect <endpoints...>')
+  .description('save the fleet profile and try it')
+  .option('--name <name>', 'what to call the fleet')
+  .option('--namespace <namespace>', "the fleet's STRANDS_MESH_NAMESPACE")
+  .option('--ca <file>', "the fleet's CA certificate")
+  .option('--cert <file>', "this console's certificate")
+  .option('--key <file>', "this console's private key")
+  .option('--unencrypted', 'the fleet runs without mutual TLS')
+  .option('--accept-insecure', 'allow that beyond this machine')
+  .addOption(new Option('--scheme <scheme>', 'how resumes are proved').choices(['signed-assertion', 'override-code']))
+  .action(
+    run(async (options, command) => (await setup()).connect(options, command.args, command.opts<ConnectOptions>())),
+  );
+
+const key = program
+  .command('key')
+  .description("print this operator's public key")
+  .action(run(async (options) => (await setup()).showKey(options)));
+key
+  .command('set-code')
+  .description("store the fleet's override code, read from the terminal or standard input")
+  .action(run(async (options) => (await setup()).setCode(options)));
+key
+  .command('import <file>')
+  .description("sign resumes with the fleet's existing key; its passphrase is read like the code")
+  .action(run(async (options, { args: [file = ''] }) => (await setup()).importKey(options, file)));
+
+const operators = program
+  .command('operators')
+  .description('list the other operators whose signatures are believed')
+  .action(run(async (options) => (await setup()).operators(options)));
+operators
+  .command('enrol <name> <key>')
+  .description('believe signatures made with this public key')
+  // One key in 64 begins with a hyphen.
+  .allowUnknownOption()
+  .action(
+    run(async (options, { args: [name = '', publicKey = ''] }) =>
+      (await setup()).operators(options, { enrol: [name, publicKey] }),
+    ),
+  );
+operators
+  .command('revoke <name>')
+  .description('stop believing an operator')
+  .action(run(async (options, { args: [name = ''] }) => (await setup()).operators(options, { revoke: name })));
+
+registerAuditCommands(program);
+
+// A reader that has gone away, as `head` does, must not end a stop half way.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error.exitCode === 0 ? EXIT.confirmed : EXIT.usage;
+}

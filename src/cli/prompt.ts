@@ -1,0 +1,42 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { plainText } from '../shared/plain-text.ts';
+import { Refusal } from '../shared/refusal.ts';
+import { UsageError } from './output.ts';
+
+async function ask(question: string, output: Writable): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output, terminal: true });
+  try {
+    return await terminal.question(question);
+  } catch {
+    throw new Refusal('Cancelled.');
+  } finally {
+    terminal.close();
+  }
+}
+
+export function requireConsentPossible(yes: boolean): void {
+  if (!yes && !process.stdin.isTTY) throw new UsageError('There is no terminal to ask on. Add --yes to go ahead.');
+}
+
+export async function confirm(question: string, word: string): Promise<void> {
+  const answer = await ask(`${plainText(question)} Type "${word}" to go ahead: `, process.stderr);
+  if (answer.trim().toLowerCase() !== word) throw new Refusal('Cancelled; nothing was sent.');
+}
+
+/** From the terminal without echo, or else from standard input. Never from an argument, which others can read. */
+export async function readSecret(label: string): Promise<string> {
+  if (!process.stdin.isTTY) return (await text(process.stdin)).replace(/\r?\n$/, '');
+  process.stderr.write(`${label}: `);
+  const secret = await ask('', new Writable({ write: (_chunk, _encoding, done): void => done() }));
+  process.stderr.write('\n');
+  return secret;
+}
+
+/** Resolves when the user or the system asks this process to end. The handlers stay, as one Ctrl+C can arrive twice. */
+export function quitSignal(): AbortSignal {
+  const quit = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => quit.abort());
+  return quit.signal;
+}

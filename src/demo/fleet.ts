@@ -1,0 +1,88 @@
+import type { KeyObject } from 'node:crypto';
+import type { LinkEvents } from '../mesh/link.ts';
+import type { NativeLink } from '../mesh/native/native-link.ts';
+import { Refusal } from '../shared/refusal.ts';
+import { openClient, openHub } from './network.ts';
+import { BEAT_MS, DemoPeer } from './peer.ts';
+import { makeRobots, type Robot } from './robot.ts';
+
+const POLL_MS = 2;
+
+export interface FleetOptions {
+  port: number;
+  peers: number;
+  resumeKeys: KeyObject[];
+  /** Off, peers send presence alone. */
+  telemetry: boolean;
+  onFault: (error: unknown) => void;
+}
+
+/** Simulated peers around one hub, each a real Zenoh session. */
+export class Fleet {
+  readonly peers: DemoPeer[] = [];
+  readonly #options: FleetOptions;
+  readonly #quiet: LinkEvents;
+  readonly #links = new Set<NativeLink>();
+  readonly #hub: NativeLink;
+  readonly #timer: NodeJS.Timeout;
+  readonly #startedAt = performance.now();
+  #beats = 0;
+  #next = 0;
+
+  constructor(options: FleetOptions) {
+    this.#options = options;
+    this.#quiet = { onSample: (): void => undefined, onConnectivity: (): void => undefined, onFault: options.onFault };
+    this.#hub = openHub(options.port, this.#quiet);
+    this.#timer = setInterval(() => this.#poll(), POLL_MS);
+    try {
+      for (const robot of makeRobots(options.peers)) this.peers.push(this.#boot(robot));
+    } catch (error) {
+      void this.close();
+      throw error;
+    }
+  }
+
+  /** A small fleet may lack the peer that a scenario names, and its first peer stands in. */
+  peer(id: string): DemoPeer {
+    const peer = this.peers.find(({ robot }) => robot.id === id) ?? this.peers[0];
+    if (!peer) throw new Refusal('The demo fleet has no peers.');
+    return peer;
+  }
+
+  /** A new process: a new Zenoh id, no lockout, and back at work. */
+  async restart(old: DemoPeer): Promise<void> {
+    old.robot.running = true;
+    this.peers[this.peers.indexOf(old)] = this.#boot(old.robot);
+    this.#links.delete(old.link);
+    await old.link.close();
+  }
+
+  /** A further session, for playing another console or a stranger. */
+  dial(): NativeLink {
+    const link = openClient(this.#options.port, [], this.#quiet);
+    this.#links.add(link);
+    return link;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    for (const link of this.#links) await link.close();
+    await this.#hub.close();
+  }
+
+  #boot(robot: Robot): DemoPeer {
+    const { port, resumeKeys, onFault } = this.#options;
+    const peer = new DemoPeer(robot, port, resumeKeys, onFault);
+    this.#links.add(peer.link);
+    return peer;
+  }
+
+  /** Each peer beats ten times a second, and the peers take turns, as separate machines would. */
+  #poll(): void {
+    for (const link of this.#links) link.poll();
+    const due = Math.floor(((performance.now() - this.#startedAt) / BEAT_MS) * this.peers.length);
+    this.#beats = Math.max(this.#beats, due - this.peers.length);
+    for (; this.#beats < due; this.#beats++)
+      this.peers[this.#next++ % this.peers.length]?.beat(this.#options.telemetry);
+  }
+}

@@ -1,0 +1,94 @@
+/** The other operators whose signatures this console believes. */
+import { z } from 'zod';
+import { parsePublicKey, publicKeyText } from '../../mesh/signing.ts';
+import { Refusal } from '../../shared/refusal.ts';
+import type { Operator } from '../../shared/safety.ts';
+import type { Recorder } from '../audit/recorder.ts';
+import { modifiedAt, readJsonFile, writeJsonFile } from '../json-file.ts';
+
+const operatorsSchema = z.array(
+  z.object({ name: z.string(), publicKey: z.string(), enrolledAt: z.number(), revokedAt: z.number().nullable() }),
+);
+
+export class Operators {
+  list: Operator[] = [];
+  /** While the file cannot be read, nobody is believed and nobody can be enrolled over it. */
+  problem: string | null = null;
+  readonly #path: string;
+  readonly #history: Recorder;
+  readonly #actor: string;
+  #readVersion = 0;
+
+  constructor(path: string, history: Recorder, actor: string) {
+    this.#path = path;
+    this.#history = history;
+    this.#actor = actor;
+    this.refresh();
+  }
+
+  refresh(): void {
+    const version = modifiedAt(this.#path);
+    if (version === this.#readVersion) return;
+    this.#readVersion = version;
+    try {
+      this.list = readJsonFile(this.#path, operatorsSchema) ?? [];
+      this.problem = null;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.list = [];
+      this.problem = error.message;
+    }
+  }
+
+  get current(): Operator[] {
+    return this.list.filter(({ revokedAt }) => revokedAt === null);
+  }
+
+  async enrol(name: string, typedKey: string): Promise<void> {
+    const publicKey = canonicalKey(typedKey);
+    this.refresh();
+    // Two keys under one name would let one person corroborate their own stop.
+    const clash = this.current.find((operator) => operator.publicKey === publicKey || operator.name === name);
+    if (clash)
+      throw new Refusal(
+        `${clash.name} is already enrolled with that ${clash.publicKey === publicKey ? 'key' : 'name'}.`,
+      );
+    const others = this.list.filter((operator) => operator.publicKey !== publicKey);
+    await this.#change(`Enrolled ${name}`, publicKey, [
+      ...others,
+      { name, publicKey, enrolledAt: Date.now(), revokedAt: null },
+    ]);
+  }
+
+  async revoke(nameOrKey: string): Promise<void> {
+    this.refresh();
+    const revoked = this.current.find(({ name, publicKey }) =>
+      [name, publicKey, publicKey.slice(0, -1)].includes(nameOrKey),
+    );
+    if (!revoked) throw new Refusal('No enrolled operator has that name or key.');
+    const list = this.list.map((operator) =>
+      operator === revoked ? { ...operator, revokedAt: Date.now() } : operator,
+    );
+    await this.#change(`Revoked ${revoked.name}`, revoked.publicKey, list);
+  }
+
+  async #change(summary: string, publicKey: string, list: Operator[]): Promise<void> {
+    if (this.problem) throw new Refusal(this.problem);
+    await this.#history.recordDurably({
+      kind: 'key.changed',
+      severity: 'warning',
+      summary,
+      actor: this.#actor,
+      detail: { publicKey },
+    });
+    await writeJsonFile(this.#path, list);
+    this.list = list;
+  }
+}
+
+/** People paste the key alone, or the whole line that sets it on a peer. */
+function canonicalKey(typed: string): string {
+  const key = parsePublicKey(typed.replace(/^(export\s+)?[A-Z_]+=(?=.)/, '').replace(/["']/g, ''));
+  if (!key) throw new Refusal('That is not a public key. It is the 44 characters that "allstop key" prints.');
+  return publicKeyText(key);
+}

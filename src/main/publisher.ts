@@ -1,0 +1,84 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { PeerRow } from '../shared/fleet.ts';
+import type { Summary, Update } from '../shared/view.ts';
+import type { AlarmBoard } from './alarms/board.ts';
+
+/** Often enough to look instant, and seldom enough that drawing never competes with a stop. */
+const LEAST_GAP_MS = 50;
+const HEARTBEAT_MS = 500;
+
+export interface Scene {
+  summary: Summary;
+  rows: PeerRow[];
+  board: AlarmBoard | null;
+}
+
+/** Sends the screens what has changed. */
+export class Publisher {
+  readonly #scene: () => Scene;
+  readonly #listeners = new Set<(update: Update) => void>();
+  readonly #heartbeat = setInterval(() => this.changed(), HEARTBEAT_MS);
+  #rows = new Map<string, PeerRow>();
+  #alarms: { board: AlarmBoard | null; version: number } = { board: null, version: -1 };
+  #sentAt = -Infinity;
+  #timer: NodeJS.Timeout | null = null;
+
+  constructor(scene: () => Scene) {
+    this.#scene = scene;
+  }
+
+  subscribe(listener: (update: Update) => void): () => void {
+    // The others are brought up to date first, so that one list of sent rows serves all.
+    const { now, summary } = this.#send();
+    listener({
+      now,
+      summary,
+      full: true,
+      peers: [...this.#rows.values()],
+      removedPeers: [],
+      alarms: viewOf(this.#alarms.board),
+    });
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  changed(): void {
+    if (this.#listeners.size === 0) return;
+    this.#timer ??= setTimeout(
+      () => {
+        this.#timer = null;
+        this.#send();
+      },
+      Math.max(0, this.#sentAt + LEAST_GAP_MS - performance.now()),
+    );
+  }
+
+  close(): void {
+    clearInterval(this.#heartbeat);
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#listeners.clear();
+  }
+
+  #send(): Update {
+    const { summary, rows, board } = this.#scene();
+    const sent = this.#rows;
+    this.#rows = new Map(rows.map((row) => [row.id, row]));
+    const alarmsChanged = board !== this.#alarms.board || (board?.version ?? 0) !== this.#alarms.version;
+    this.#alarms = { board, version: board?.version ?? 0 };
+    const update: Update = {
+      now: Date.now(),
+      summary,
+      full: false,
+      peers: rows.filter((row) => !isDeepStrictEqual(row, sent.get(row.id))),
+      removedPeers: [...sent.keys()].filter((id) => !this.#rows.has(id)),
+      ...(alarmsChanged && { alarms: viewOf(board) }),
+    };
+    this.#sentAt = performance.now();
+    for (const listener of this.#listeners) listener(update);
+    return update;
+  }
+}
+
+function viewOf(board: AlarmBoard | null): NonNullable<Update['alarms']> {
+  return board?.view() ?? { alarms: [], flood: false, sounding: false };
+}

@@ -1,0 +1,46 @@
+/** Sends commands and matches each reply to the command that caused it. */
+import { LRUCache } from 'lru-cache';
+import { newHexId } from '../../mesh/ids.ts';
+import { BROADCAST_KEY, peerKey } from '../../mesh/keys.ts';
+import type { Message } from '../../mesh/messages.ts';
+
+/** `features` changes nothing and the lockout refuses it, which makes it the only way to ask "are you locked?". */
+export type Action = 'stop' | 'status' | 'features';
+
+export interface Turn {
+  action: Action;
+  /** Null for a broadcast. */
+  target: string | null;
+  sentAt: number;
+  answeredBy: Set<string>;
+}
+
+export class Commander {
+  readonly #senderId: string;
+  readonly #put: (key: string, payload: string) => void;
+  // Bounded by the replies they hold too, since a turn keeps the name of everyone who answered.
+  readonly #broadcasts = new LRUCache<string, Turn>({ max: 64 });
+  readonly #directs = new LRUCache<string, Turn>({ max: 4096 });
+
+  constructor(senderId: string, put: (key: string, payload: string) => void) {
+    this.#senderId = senderId;
+    this.#put = put;
+  }
+
+  /** Every send is a new turn, because a peer refuses a turn that it has seen. Only the scheduler calls this. */
+  send(action: Action, target: string | null): Turn {
+    const id = newHexId();
+    const sentAt = performance.now();
+    const command = { sender_id: this.#senderId, turn_id: id, command: { action }, timestamp: Date.now() / 1000 };
+    this.#put(target === null ? BROADCAST_KEY : peerKey(target, 'cmd'), JSON.stringify(command));
+    const turn = { action, target, sentAt, answeredBy: new Set<string>() };
+    (target === null ? this.#broadcasts : this.#directs).set(id, turn);
+    return turn;
+  }
+
+  /** The turn that this reply answers, if we asked this peer and it has not answered yet. */
+  turnOf(reply: Message<'reply'>): Turn | null {
+    const turn = this.#broadcasts.peek(reply.turn) ?? this.#directs.peek(reply.turn);
+    return turn && (turn.target ?? reply.peer) === reply.peer && !turn.answeredBy.has(reply.peer) ? turn : null;
+  }
+}

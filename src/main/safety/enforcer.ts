@@ -1,0 +1,256 @@
+/**
+ * Decides what to send until every peer is stopped and locked: `stop`, repeats to the silent, the lockout after a
+ * short grace, `stop` again, and so on at a slowing pace for whoever is left.
+ */
+import { stopEnvelope } from '../../mesh/envelopes.ts';
+import { ESTOP_KEY } from '../../mesh/keys.ts';
+import type { Peer } from '../fleet/peer.ts';
+import type { SafetyContext } from './context.ts';
+import type { LockWatch } from './lock-watch.ts';
+import { follows, StopAttempt } from './stop-attempt.ts';
+
+/** Before 0.5.2 a locked peer refuses `stop`, so the silent get this long to answer before the lockout goes out. */
+const GRACE_MS = 100;
+const FIRST_REPEAT_MS = 25;
+/** A new link goes on meeting peers for a while, and each must hear `stop` before it hears the lockout. */
+const DISCOVERY_MS = 250;
+const EAGER_MS = 1000;
+const SLOWEST = { stop: 2000, lock: 5000, status: 5000, lostStop: 5000, lostLock: 30_000, row: 10_000 };
+/** Through a hub only the first of a batch passes its filter, but on direct links each peer gets its own. */
+const DIRECT_BATCH = 32;
+
+type Pursued = Peer & { stop: StopAttempt };
+
+export class Enforcer {
+  readonly #context: SafetyContext;
+  readonly #lockWatch: LockWatch;
+  /** Our own press must be announced even if no peer is known, or every one is locked already. */
+  #owesLockAt: number | null = null;
+  #broadcastAt = -Infinity;
+  #lastReplyAt = -Infinity;
+  #broadcastIsForSilent = false;
+  #rotation = 0;
+
+  constructor(context: SafetyContext, lockWatch: LockWatch) {
+    this.#context = context;
+    this.#lockWatch = lockWatch;
+  }
+
+  /** The press itself. Returns whether the peers' filters will have let it through. */
+  broadcastNow(): boolean {
+    return this.#context.scheduler.force('broadcast', () => {
+      this.#broadcastAt = this.#context.commander.send('stop', null).sentAt;
+    });
+  }
+
+  /** `firstSend` says how the press went out, or is null if it has yet to. */
+  beginFleet(pressedAt: number, own: boolean, firstSend: 'clear' | 'crowded' | null): void {
+    const startedAt = firstSend ? pressedAt : performance.now();
+    this.#owesLockAt = own ? startedAt + GRACE_MS : null;
+    for (const peer of this.#context.peers.values()) {
+      if (own) {
+        peer.lockout = 'unknown';
+        peer.lockoutAsOf = startedAt;
+        peer.lockedProcess = null;
+      }
+      peer.resume = null;
+      const attempt = this.begin(peer, 'fleet', pressedAt, startedAt, !own && peer.lockout !== 'unlocked');
+      attempt.sent = firstSend !== null && this.#context.linkUpAt !== null;
+      if (firstSend === 'clear') attempt.stopDueAt = startedAt + FIRST_REPEAT_MS;
+    }
+    if (!firstSend && this.#context.linkUpAt !== null) this.#requestBroadcast();
+    if (!own) this.#lockWatch.doubtAll();
+  }
+
+  begin(peer: Peer, scope: 'fleet' | 'peer', pressedAt: number, startedAt: number, probeFirst: boolean): StopAttempt {
+    const attempt = (peer.stop = new StopAttempt(scope, pressedAt, startedAt));
+    attempt.lockDueAt = startedAt + GRACE_MS;
+    if (peer.lockout === 'locked') attempt.lockedAt = startedAt;
+    if (probeFirst) attempt.deferLock(startedAt);
+    this.#context.wake();
+    return attempt;
+  }
+
+  stopOne(peer: Peer): void {
+    const now = performance.now();
+    this.#context.scheduler.force('direct', () => this.#context.commander.send('stop', peer.id));
+    // Under a fleet stop the row is already being followed, and its evidence stands.
+    const attempt = peer.stop?.scope === 'fleet' ? peer.stop : this.begin(peer, 'peer', now, now, false);
+    attempt.sent ||= this.#context.linkUpAt !== null;
+    attempt.stopDueAt = now + FIRST_REPEAT_MS;
+  }
+
+  noteReply(now: number): void {
+    this.#lastReplyAt = now;
+  }
+
+  end(): void {
+    const { scheduler, peers } = this.#context;
+    this.#owesLockAt = null;
+    scheduler.cancel('broadcast', 'stop');
+    scheduler.cancel('direct', 'stop');
+    scheduler.cancel('safety', 'lock');
+    for (const peer of peers.values()) if (peer.stop?.scope === 'fleet') peer.stop = null;
+  }
+
+  step(fleet: boolean, mayLock: boolean, linkUpAt: number, now: number): void {
+    const pursued = [...this.#context.peers.values()].filter((peer): peer is Pursued => peer.stop !== null);
+    const discovering = fleet && now - linkUpAt < DISCOVERY_MS;
+    if (discovering) {
+      this.#requestBroadcast();
+      this.#context.wake(FIRST_REPEAT_MS);
+    }
+    this.#repeatStops(pursued, now);
+    if (fleet && mayLock && !discovering && this.#isLockDue(pursued, now)) {
+      this.#context.scheduler.request('safety', 'lock', () => this.#sendLock());
+    } else this.#context.scheduler.cancel('safety', 'lock');
+    this.#askStatus(pursued, now);
+  }
+
+  #repeatStops(pursued: Pursued[], now: number): void {
+    const { scheduler, commander } = this.#context;
+    const wanting = pursued.filter(({ stop }) => needsStop(stop, now));
+    const due = wanting.filter(({ stop }) => this.#isDue(stop.stopDueAt, now));
+    // A repeat on the broadcast key makes every peer stop again, so it is kept for those who should be answering.
+    const silent = wanting.some(
+      ({ stop, isLive }) => stop.scope === 'fleet' && !stop.answered && (isLive || now - stop.startedAt < EAGER_MS),
+    );
+    if (!silent && this.#broadcastIsForSilent) scheduler.cancel('broadcast', 'stop');
+    if (due.length === 0) {
+      scheduler.cancel('direct', 'stop');
+      return;
+    }
+    // While a large fleet's answers are still streaming in, a repeat would only add to the queue.
+    if (now - this.#lastReplyAt < 5 && now - this.#broadcastAt < GRACE_MS) {
+      this.#context.wake(5);
+      return;
+    }
+    if (silent && !scheduler.isWaiting('broadcast', 'stop')) {
+      this.#requestBroadcast();
+      this.#broadcastIsForSilent = true;
+    }
+    scheduler.request('direct', 'stop', () => {
+      const live = due.filter(({ isLive }) => isLive);
+      const turn = this.#rotation++;
+      const ordered = [
+        ...rotated(live, turn),
+        ...rotated(
+          due.filter(({ isLive }) => !isLive),
+          turn * DIRECT_BATCH,
+        ),
+      ];
+      for (const { id } of ordered.slice(0, DIRECT_BATCH)) commander.send('stop', id);
+      const sentAt = performance.now();
+      for (const { stop, liveness } of due) {
+        stop.sent = true;
+        const slowest = liveness === 'lost' ? SLOWEST.lostStop : SLOWEST.stop;
+        stop.stopDueAt =
+          sentAt + jittered(Math.min(slowest, (sentAt - stop.startedAt) / 2 + (stop.answered ? 500 : 0)));
+      }
+      this.#context.wake();
+    });
+  }
+
+  #requestBroadcast(): void {
+    this.#broadcastIsForSilent = false;
+    this.#context.scheduler.request('broadcast', 'stop', () => {
+      this.#broadcastAt = this.#context.commander.send('stop', null).sentAt;
+      for (const { stop } of this.#context.peers.values()) if (stop) stop.sent = true;
+    });
+  }
+
+  #isLockDue(pursued: Pursued[], now: number): boolean {
+    const unlocked = pursued.filter(({ stop, lockout }) => stop.scope === 'fleet' && lockout !== 'locked');
+    const graceEndsAt = unlocked
+      .filter(({ stop, liveness }) => !stop.answered && liveness !== 'lost')
+      .reduce((latest, { stop }) => Math.max(latest, stop.startedAt + GRACE_MS), -Infinity);
+    let dueAt = this.#owesLockAt ?? Infinity;
+    for (const { stop } of unlocked) {
+      dueAt = Math.min(dueAt, stop.locksSent === 0 && stop.answered && graceEndsAt <= now ? now : stop.lockDueAt);
+    }
+    // A newcomer's grace holds the lockout back, but a stream of newcomers cannot do so for long.
+    return this.#isDue(graceEndsAt > now ? Math.max(dueAt, Math.min(graceEndsAt, dueAt + GRACE_MS)) : dueAt, now);
+  }
+
+  #sendLock(): void {
+    const { latch, link, credentials, consoleId, peers, history } = this.#context;
+    const stop = latch.stops.findLast(({ delivered }) => !delivered) ?? latch.latest;
+    if (!stop) return;
+    const repeat = stop.delivered;
+    const acknowledged = [...peers.values()].filter((peer) => peer.stop?.acknowledgement).length;
+    const issuer = { id: consoleId, wireId: link.wireId, signer: credentials.signer };
+    const envelope = stopEnvelope(issuer, { stopId: stop.id, epoch: stop.epoch, repeat, acknowledged });
+    const sentAt = performance.now();
+    link.put(ESTOP_KEY, envelope.text);
+
+    this.#owesLockAt = null;
+    this.#lockWatch.noteLockSent(envelope.t, sentAt);
+    for (const peer of peers.values()) {
+      const attempt = peer.stop;
+      if (attempt?.scope !== 'fleet' || peer.lockout === 'locked') continue;
+      const slowest = peer.liveness === 'lost' ? SLOWEST.lostLock : SLOWEST.lock;
+      attempt.lockDueAt = sentAt + jittered(Math.min(slowest, 500 * 1.5 ** attempt.locksSent++));
+      if (!peer.isLive) continue;
+      // Work may have been started between its stop and its lockout, so it is stopped and asked once more.
+      attempt.statusDueAt = attempt.statusesSent = 0;
+      this.#requestBroadcast();
+      this.#lockWatch.doubt(peer);
+    }
+    latch.markDelivered();
+    this.#lockWatch.noteEpoch(stop.epoch);
+    this.#context.noteOwnEnvelope(ESTOP_KEY, envelope.text);
+    const summary = repeat ? 'Sent the lockout again' : 'Sent the lockout';
+    history.recordSample(`stop.sent/${stop.id}`, {
+      kind: 'stop.sent',
+      severity: 'info',
+      summary,
+      actor: consoleId,
+      raw: Buffer.from(envelope.text),
+      claimedAt: envelope.t * 1000,
+      detail: { stopId: stop.id, repeat },
+    });
+    this.#context.wake();
+  }
+
+  #askStatus(pursued: Pursued[], now: number): void {
+    const { scheduler, commander } = this.#context;
+    const due = pursued.filter((peer) => needsStatus(peer) && this.#isDue(peer.stop.statusDueAt, now));
+    if (due.length === 0) return;
+    scheduler.request('broadcast', 'status-probe', () => {
+      const { sentAt } = commander.send('status', null);
+      for (const { stop } of due)
+        stop.statusDueAt = sentAt + Math.min(SLOWEST.status, 150 * 1.4 ** stop.statusesSent++);
+      this.#context.wake();
+    });
+  }
+
+  /** Also arranges to be woken when the time comes. */
+  #isDue(dueAt: number, now: number): boolean {
+    if (dueAt > now) this.#context.wake(dueAt - now);
+    return dueAt <= now;
+  }
+}
+
+function needsStop(attempt: StopAttempt, now: number): boolean {
+  // A row's stop is no lockout: once it has been answered, or given up on, the peer is free to take new work.
+  if (attempt.scope === 'peer') return !attempt.answered && now - attempt.startedAt < SLOWEST.row;
+  return !attempt.acknowledgement || attempt.view.useHardwareStop;
+}
+
+/** A peer that publishes its task needs no asking, unless its last answer still speaks against the stop. */
+function needsStatus({ stop, published, answered, isLive }: Pursued): boolean {
+  if (!stop.acknowledgement || !isLive) return false;
+  if (answered?.activity === 'running') return true;
+  if (published && (stop.view.state === 'stopped' || follows(published, stop.acknowledgement, 0))) return false;
+  return stop.statusesSent === 0 || !answered || answered.heardAt < stop.acknowledgement.heardAt;
+}
+
+function rotated<Item>(items: Item[], by: number): Item[] {
+  const start = by % Math.max(1, items.length);
+  return [...items.slice(start), ...items.slice(0, start)];
+}
+
+/** Two consoles behind one hub share its filters, and must not keep colliding in step. */
+function jittered(delayMs: number): number {
+  return delayMs * (0.9 + Math.random() * 0.2);
+}

@@ -1,0 +1,237 @@
+/** Holds the fleet's stop, whoever issued it, and decides when it is enforced, doubted or released. */
+import { newHexId } from '../../mesh/ids.ts';
+import { consoleKey } from '../../mesh/keys.ts';
+import type { Peer } from '../fleet/peer.ts';
+import type { Arrival } from '../fleet/roster.ts';
+import type { SafetyContext } from './context.ts';
+import { Enforcer } from './enforcer.ts';
+import type { Stop } from './latch.ts';
+import { LockWatch } from './lock-watch.ts';
+import type { ResumeRecord } from './resume-record.ts';
+
+/** A console that was off for longer cannot know what has happened to the fleet since. */
+export const LONG_ABSENCE_MS = 10 * 60_000;
+/** How long we ask and probe before repeating an old stop. */
+const CHECK_MS = { least: 300, most: 900, afterUnlock: 2000 };
+const TEND_MS = 20_000;
+
+export type Phase =
+  | { name: 'clear' }
+  | { name: 'enforcing' }
+  /** Asking other consoles and probing the peers, in case the stop was released while we could not hear. */
+  | { name: 'checking'; since: number | null; mostMs: number }
+  | { name: 'disputed'; why: string };
+
+export class StopKeeper {
+  phase: Phase = { name: 'clear' };
+  readonly lockWatch: LockWatch;
+  readonly enforcer: Enforcer;
+  /** Set while a resume is on the wire: locking again would undo it. */
+  resuming = false;
+  /** Called when a new stop arrives, and when the link fails: either ends a resume. */
+  onInterrupted: (why: string) => void = () => undefined;
+  readonly #context: SafetyContext;
+  #pressedAt = 0;
+  #tendedAt = -Infinity;
+  /** Until then, a peer that comes unlocked was released by a proof older than the stop. */
+  #outdatedProofUntil = -Infinity;
+
+  constructor(context: SafetyContext) {
+    this.#context = context;
+    this.lockWatch = new LockWatch(context, {
+      onLocked: (peer): void => this.#onLocked(peer),
+      onUnlocked: (peer, sameProcess): void => this.#onUnlocked(peer, sameProcess),
+    });
+    this.enforcer = new Enforcer(context, this.lockWatch);
+  }
+
+  press(): void {
+    const pressedAt = performance.now();
+    const unhindered = this.enforcer.broadcastNow();
+
+    const { latch, consoleId, operator, history, linkUpAt } = this.#context;
+    this.#interruptResume(`a new stop was pressed by ${operator}`);
+    const id = newHexId();
+    // Peers keep the epoch of the stop that locked them, so one epoch for as long as we hold lets one proof free all.
+    const epoch = latch.stops[0]?.epoch ?? id;
+    latch.hold({ id, epoch, issuer: consoleId, operator, local: true, at: Date.now(), delivered: false });
+    this.#enforce(pressedAt, true, linkUpAt === null ? null : unhindered ? 'clear' : 'crowded');
+    const summary =
+      linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : 'Pressed stop for the fleet';
+    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail: { stopId: id } });
+  }
+
+  /** A stop that is new to us, off the wire. */
+  hold(stop: Stop): void {
+    const wasResuming = this.resuming;
+    this.#interruptResume(`a new stop came from ${stop.operator ?? stop.issuer}`);
+    this.#context.latch.hold(stop);
+    if (this.phase.name !== 'enforcing' || wasResuming) this.#enforce(performance.now(), false, null);
+  }
+
+  /** Stops found on disk: from before a restart, or pressed at the command line beside us. */
+  restore(stops: Stop[], enforce: boolean): void {
+    const { latch } = this.#context;
+    const wasClear = latch.stops.length === 0;
+    if (!wasClear) this.#interruptResume('a new stop was pressed on this workstation');
+    latch.stops = [...latch.stops, ...stops].sort((left, right) => left.at - right.at);
+    if (!enforce) return;
+    const awayMs = Date.now() - latch.tendedAt;
+    if (wasClear && awayMs > LONG_ABSENCE_MS) this.noteAbsence(awayMs);
+    else if (stops.some(({ delivered }) => !delivered)) this.#enforce(performance.now(), true, null);
+    else if (this.phase.name !== 'enforcing') this.#check(CHECK_MS.most);
+  }
+
+  noteAbsence(awayMs: number): void {
+    if (awayMs <= LONG_ABSENCE_MS || this.#context.latch.stops.length === 0) return;
+    this.#dispute(`this console was off for ${Math.round(awayMs / 60_000)} minutes`);
+  }
+
+  noteOutdatedProof(): void {
+    const { freshnessS, forwardSkewS } = this.#context.settings.limits;
+    this.#outdatedProofUntil = performance.now() + (freshnessS + forwardSkewS) * 1000;
+    this.lockWatch.recheckSoon();
+  }
+
+  /** A resume that we cannot check may be what frees the peers next, so an older proof no longer explains that. */
+  noteUnprovenResume(): void {
+    if (performance.now() > this.#outdatedProofUntil - this.#context.settings.limits.freshnessS * 1000) {
+      this.#outdatedProofUntil = -Infinity;
+    }
+    this.lockWatch.recheckSoon();
+  }
+
+  release(record: ResumeRecord): void {
+    const { latch, history, peers } = this.#context;
+    const held = latch.stops.map(({ id }) => id);
+    if (!held.some((id) => record.stops.includes(id))) return;
+    if (held.every((id) => record.stops.includes(id))) {
+      const summary = `The stop was released by ${record.by}${record.reason ? `: ${record.reason}` : ''}`;
+      history.record({ kind: 'stop.released', severity: 'warning', summary, actor: record.by, detail: { ...record } });
+      this.phase = { name: 'clear' };
+      this.#outdatedProofUntil = -Infinity;
+      this.enforcer.end();
+      for (const peer of peers.values()) peer.lockedProcess = null;
+      this.lockWatch.recheckSoon();
+    }
+    latch.release(record);
+    this.#context.wake();
+  }
+
+  onLink(up: boolean): void {
+    if (!up) this.onInterrupted('the link went down');
+    else if (this.phase.name === 'disputed') this.#askForRecords();
+    else if (this.phase.name === 'clear') return;
+    else if (this.#context.latch.stops.every(({ delivered }) => delivered)) this.#check(CHECK_MS.most);
+    else {
+      this.enforcer.broadcastNow();
+      this.#enforce(this.#pressedAt, true, 'clear');
+    }
+  }
+
+  /** A peer with no Zenoh id may have restarted without missing a heartbeat, and a new neighbour is the only sign. */
+  onNewNeighbour(): void {
+    for (const peer of this.#context.peers.values()) {
+      if (peer.wireId || !peer.isLive || this.phase.name !== 'enforcing') continue;
+      peer.lockedProcess = null;
+      this.lockWatch.recheckSoon();
+    }
+  }
+
+  onArrival(peer: Peer, arrival: Arrival | 'remembered'): void {
+    if (arrival === 'restarted') peer.epoch = peer.lockedProcess = null;
+    if (peer.isLive) this.lockWatch.doubt(peer);
+    if (this.phase.name === 'enforcing') {
+      const probeFirst = peer.lockedProcess !== null;
+      this.enforcer.begin(peer, 'fleet', this.#pressedAt, performance.now(), probeFirst);
+    } else if (peer.stop?.answered === true) peer.stop = null;
+  }
+
+  step(now: number): void {
+    const { linkUpAt, latch } = this.#context;
+    const { phase } = this;
+    if (phase.name === 'enforcing' && now - this.#tendedAt > TEND_MS) {
+      this.#tendedAt = now;
+      latch.markTended();
+    }
+    if (linkUpAt === null) return;
+    if (phase.name === 'checking') this.#continueCheck(phase, now);
+    const enforcing = this.phase.name === 'enforcing';
+    this.enforcer.step(enforcing, !this.resuming, linkUpAt, now);
+    this.lockWatch.step(latch.stops.length > 0, now);
+  }
+
+  #enforce(pressedAt: number, own: boolean, firstSend: 'clear' | 'crowded' | null): void {
+    this.phase = { name: 'enforcing' };
+    this.#pressedAt = pressedAt;
+    this.enforcer.beginFleet(pressedAt, own, firstSend);
+    this.#context.wake();
+  }
+
+  #interruptResume(why: string): void {
+    if (this.resuming) this.noteOutdatedProof();
+    this.onInterrupted(why);
+  }
+
+  #check(mostMs: number): void {
+    this.enforcer.end();
+    this.phase = { name: 'checking', since: null, mostMs };
+    this.#context.wake();
+  }
+
+  #continueCheck(phase: Extract<Phase, { name: 'checking' }>, now: number): void {
+    if (phase.since === null) {
+      phase.since = now;
+      this.#askForRecords();
+      this.lockWatch.doubtAll();
+      this.lockWatch.probe();
+    }
+    const peers = [...this.#context.peers.values()];
+    const freed = peers.filter((peer) => peer.lockout === 'unlocked' && peer.lockedProcess === peer.process);
+    const allKnown =
+      freed.length === 0 && peers.every(({ lockout, liveness }) => lockout !== 'unknown' || liveness === 'lost');
+    if (this.resuming || now - phase.since < (allKnown ? CHECK_MS.least : phase.mostMs)) this.#context.wake(50);
+    else if (freed[0]) this.#dispute(`${freed[0].id} is unlocked although it has not restarted`);
+    else this.#enforce(now, false, null);
+  }
+
+  #askForRecords(): void {
+    const { link, latch } = this.#context;
+    link.put(consoleKey('ask-resumes'), JSON.stringify({ stops: latch.stops.map(({ id }) => id) }));
+  }
+
+  #dispute(why: string): void {
+    this.enforcer.end();
+    this.phase = { name: 'disputed', why };
+    if (this.#context.linkUpAt !== null) this.#askForRecords();
+    this.#context.wake();
+  }
+
+  #onLocked(peer: Peer): void {
+    const attempt = peer.stop;
+    if (attempt?.scope !== 'fleet') return;
+    attempt.lockedAt = performance.now();
+    const ms = Math.round(attempt.lockedAt - attempt.pressedAt);
+    this.#context.history.record({
+      kind: 'stop.locked',
+      severity: 'info',
+      summary: 'Locked out',
+      peer: peer.id,
+      detail: { ms },
+    });
+  }
+
+  #onUnlocked(peer: Peer, sameProcess: boolean): void {
+    if (this.phase.name === 'clear') peer.lockedProcess = null;
+    if (this.phase.name !== 'enforcing' || this.resuming) return;
+    const now = performance.now();
+    if (sameProcess && now >= this.#outdatedProofUntil) {
+      this.#check(CHECK_MS.afterUnlock);
+      return;
+    }
+    peer.lockedProcess = null;
+    if (peer.stop?.lockedAt === null)
+      peer.stop.lockDueAt = Math.min(peer.stop.lockDueAt, now + 100 * peer.stop.locksSent ** 2);
+    else this.enforcer.begin(peer, 'fleet', this.#pressedAt, now, false);
+  }
+}

@@ -1,0 +1,119 @@
+/** What the console has open: a real fleet, the demo, or, with no usable settings, only its history. */
+import type { MeshSettings } from '../mesh/settings.ts';
+import type { Environment } from '../mesh/variables.ts';
+import { messageOf, Refusal } from '../shared/refusal.ts';
+import type { Summary } from '../shared/view.ts';
+import { storageDir } from './data-dir.ts';
+import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
+import { Credentials } from './operator/credentials.ts';
+import type { Scene } from './publisher.ts';
+import type { FleetChoice } from './settings/fleet-choice.ts';
+import { Station } from './station.ts';
+import { demoEnvironment, openWorkstation, type Workstation } from './workstation.ts';
+
+export interface SessionOptions {
+  dataDir: string;
+  env: Environment;
+  onChange: () => void;
+}
+
+export class Session {
+  readonly workstation: Workstation;
+  readonly isDemo: boolean;
+  /** Settled once the station is open, or cannot be. */
+  readonly opened: Promise<void>;
+  station: Station | null = null;
+  demo: DemoFleet | null = null;
+  problems: string[] = [];
+  readonly #onChange: () => void;
+
+  constructor({ dataDir, env, onChange }: SessionOptions, fleet: FleetChoice | DemoLauncher) {
+    this.isDemo = typeof fleet === 'function';
+    this.#onChange = onChange;
+    this.workstation = openWorkstation(storageDir(dataDir, this.isDemo), this.isDemo ? demoEnvironment(env) : env, {
+      onStatus: onChange,
+      onTampered: (message): void => void this.station?.alarms.board.raise('history-tampered', null, message),
+    });
+    if (typeof fleet === 'function') this.opened = this.#openDemo(fleet);
+    else {
+      this.problems = [...fleet.problems];
+      if (fleet.settings) this.#join(fleet.settings);
+      this.opened = Promise.resolve();
+    }
+  }
+
+  requireStation(): Station {
+    if (!this.station) throw new Refusal(`There is no link to a fleet. ${this.whyNoStation}`);
+    return this.station;
+  }
+
+  get whyNoStation(): string {
+    return this.problems[0] ?? 'The demo fleet is still starting.';
+  }
+
+  /** Keys can be set before there is a fleet to use them on. */
+  credentials(settings: Pick<MeshSettings, 'resumeScheme' | 'resumeKeys'>): Credentials {
+    return this.station?.credentials ?? new Credentials({ ...this.workstation, settings });
+  }
+
+  scene(): Scene {
+    const { station, workstation, isDemo, problems } = this;
+    const starting = isDemo && problems.length === 0;
+    const mode = starting ? 'demo' : station ? 'fleet' : 'unconfigured';
+    if (station) {
+      const summary: Summary = {
+        ...station.view.summary(),
+        mode,
+        settingsProblems: [...problems, ...station.view.problems()],
+      };
+      return { summary, rows: station.view.rows(), board: station.alarms.board };
+    }
+    const summary: Summary = {
+      mode,
+      fleetName: starting ? 'Demo fleet' : 'No fleet',
+      consoleId: '',
+      operator: workstation.operator,
+      settingsProblems: problems,
+      link: {
+        state: starting ? 'connecting' : 'down',
+        detail: this.whyNoStation,
+        endpoints: [],
+        namespace: '',
+        encrypted: false,
+      },
+      peers: { total: 0, live: 0, stale: 0, lost: 0, locked: 0 },
+      dropped: {},
+      stop: null,
+      resume: null,
+      resumeBlocked: 'There is no link to a fleet.',
+      history: workstation.history.status(),
+      consoles: [],
+    };
+    return { summary, rows: [], board: null };
+  }
+
+  async close(): Promise<void> {
+    await this.opened;
+    await this.station?.close();
+    await Promise.all([this.demo?.close(), this.workstation.history.close()]);
+  }
+
+  async #openDemo(launch: DemoLauncher): Promise<void> {
+    try {
+      this.demo = await launch(this.workstation);
+      this.#join(this.demo.settings);
+    } catch (error) {
+      this.problems.push(`The demo fleet could not start: ${messageOf(error)}`);
+    }
+    this.#onChange();
+  }
+
+  #join(settings: MeshSettings): void {
+    try {
+      this.station = new Station({ workstation: this.workstation, settings, role: 'console', onStep: this.#onChange });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.problems.unshift(error.message);
+    }
+  }
+}

@@ -1,0 +1,184 @@
+/** What a station can say of its fleet, judged afresh from the evidence, and recorded whenever it changes. */
+import type { PeerRow, Readiness, StopState } from '../shared/fleet.ts';
+import type { HeldStop, StopOutcome, StopStatus } from '../shared/safety.ts';
+import type { LinkStatus, Summary } from '../shared/view.ts';
+import { setConditions } from './alarms/conditions.ts';
+import { peerRow } from './fleet/peer-view.ts';
+import type { Peer } from './fleet/peer.ts';
+import { MAX_PEERS } from './fleet/roster.ts';
+import { checkReadiness } from './safety/readiness.ts';
+import type { StopAttempt } from './safety/stop-attempt.ts';
+import { bareStatus, nothingSent, stopStatus } from './safety/stop-status.ts';
+import type { Station } from './station.ts';
+
+/** How long a row goes on showing its own stop once that has worked. */
+const ROW_STOP_SHOWN_MS = 60_000;
+
+export class StationView {
+  stop: StopStatus | null = null;
+  readonly #station: Station;
+  readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
+  #recordedOutcome: StopOutcome | null = null;
+  #lockouts = '';
+
+  constructor(station: Station) {
+    this.#station = station;
+  }
+
+  assess(now: number): void {
+    const peers = [...this.#station.peers.values()];
+    for (const peer of peers) if (peer.stop) this.#assessPeer(peer, peer.stop, now);
+    this.stop = this.#stopStatus(peers, now);
+    const outcome = this.stop?.outcome ?? null;
+    if (this.stop && outcome !== this.#recordedOutcome && outcome !== 'in-progress') {
+      const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.stop;
+      const severity = outcome === 'confirmed' ? 'info' : 'critical';
+      const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };
+      this.#station.history.recordSample('stop.outcome', { kind: 'stop.outcome', severity, summary, detail });
+    }
+    this.#recordedOutcome = outcome;
+  }
+
+  raiseAlarms(now: number): void {
+    const { alarms, peers, workstation, rosterFile } = this.#station;
+    const all = [...peers.values()];
+    setConditions(alarms.board, {
+      peers: all,
+      stop: this.stop,
+      link: this.link(now),
+      history: workstation.history.status(),
+    });
+    alarms.board.age();
+    // Who is locked, and under which epoch, is needed again after a restart.
+    const lockouts = all.map(({ epoch, lockedProcess }) => `${epoch ?? ''}${lockedProcess ?? ''}`).join();
+    if (lockouts !== this.#lockouts) rosterFile.saver.touch();
+    this.#lockouts = lockouts;
+  }
+
+  rows(now = performance.now()): PeerRow[] {
+    const { peers, settings } = this.#station;
+    return [...peers.values()].map((peer) => peerRow(peer, settings.limits, now));
+  }
+
+  link(now = performance.now()): LinkStatus {
+    return this.#station.linkWatch.status(
+      [...this.#station.peers.values()].some(({ isLive }) => isLive),
+      now,
+    );
+  }
+
+  /** Trouble with the files that the console keeps beside its history. */
+  problems(): string[] {
+    const { rosterFile, latch, workstation } = this.#station;
+    const unsavedStop =
+      latch.saver.problem && `A stop would not outlast a restart of the console: ${latch.saver.problem}`;
+    return [unsavedStop, rosterFile.damage, rosterFile.saver.problem, workstation.operators.problem].flatMap(
+      (problem) => problem ?? [],
+    );
+  }
+
+  summary(): Omit<Summary, 'mode' | 'settingsProblems'> {
+    const { settings, consoleId, operator, peers, inbound, resumer, workstation, consoles, credentials } =
+      this.#station;
+    const counts = { total: peers.size, live: 0, stale: 0, lost: 0, locked: 0 };
+    for (const { liveness, lockout } of peers.values()) {
+      if (liveness !== 'unknown') counts[liveness]++;
+      if (lockout === 'locked') counts.locked++;
+    }
+    return {
+      fleetName: settings.name,
+      consoleId,
+      operator,
+      link: this.link(),
+      peers: counts,
+      dropped: { ...inbound.dropped },
+      stop: this.stop,
+      resume: resumer.status,
+      resumeBlocked: resumer.blocked(),
+      history: workstation.history.status(),
+      consoles: consoles.list(credentials),
+    };
+  }
+
+  async readiness(settingsProblems: string[]): Promise<Readiness> {
+    const { credentials, workstation, settings } = this.#station;
+    await credentials.reload();
+    const link = this.link();
+    const history = workstation.history.status();
+    const credential = credentials.forResume();
+    const problems = [...settingsProblems, ...this.problems()];
+    const security = link.encrypted ? 'under mutual TLS' : 'unencrypted';
+    return checkReadiness(this.#station, [
+      { name: 'Link', ok: link.state === 'up' && link.detail === '', detail: link.detail || `Up, ${security}` },
+      { name: 'Settings', ok: problems.length === 0, detail: problems.join(' ') || 'No problems' },
+      { name: 'History', ok: history.state !== 'failing', detail: history.detail || 'Being written' },
+      {
+        name: 'Resume proof',
+        ok: typeof credential !== 'string',
+        detail:
+          typeof credential === 'string'
+            ? credential
+            : `At hand (${settings.resumeScheme}); only a resume shows that peers accept it`,
+      },
+    ]);
+  }
+
+  #assessPeer(peer: Peer, attempt: StopAttempt, now: number): void {
+    const hadWorked = attempt.sound;
+    attempt.assess(peer, this.#station.settings.brakingMs, now);
+    // A row's stop locks nothing, so a peer that stopped and then takes new work has done nothing wrong.
+    if (attempt.scope === 'peer' && hadWorked && (!attempt.sound || now - attempt.startedAt > ROW_STOP_SHOWN_MS)) {
+      peer.stop = null;
+      return;
+    }
+    const { state, detail, useHardwareStop } = attempt.view;
+    if (state === 'requested' || state === this.#recordedStates.get(attempt)) return;
+    this.#recordedStates.set(attempt, state);
+    this.#station.history.recordSample(`stop.peer/${peer.id}`, {
+      kind: 'stop.peer',
+      severity: useHardwareStop ? 'critical' : 'info',
+      summary: `${state === 'stopped' ? 'Stopped: ' : state === 'acknowledged' ? 'Acknowledged: ' : ''}${detail}`,
+      peer: peer.id,
+      detail: { state, ms: Math.round(now - attempt.pressedAt), lockout: peer.lockout },
+    });
+  }
+
+  #stopStatus(peers: Peer[], now: number): StopStatus | null {
+    const { latch, keeper, linkUpAt, roster, rosterFile } = this.#station;
+    const { phase } = keeper;
+    if (latch.stops.length === 0) return null;
+    const held = this.#held();
+    if (phase.name === 'disputed') {
+      const advice =
+        'The console is sending nothing. Press stop to stop the fleet again, or resume to let the stop go.';
+      return bareStatus(held, 'disputed', `Stop disputed: ${phase.why}`, advice, peers.length);
+    }
+    if (linkUpAt === null) {
+      if (latch.stops.some(({ delivered }) => !delivered) && !peers.some(({ stop }) => stop?.sent)) {
+        return nothingSent('the link is down', held, peers.length);
+      }
+      const advice = 'Use the hardware stop if in doubt. The stop is held, and is checked when the link returns.';
+      return bareStatus(held, 'unconfirmed', 'The link is down, so the stop cannot be confirmed', advice, peers.length);
+    }
+    if (phase.name !== 'enforcing')
+      return bareStatus(held, 'in-progress', 'Checking that the stop still holds', '', peers.length);
+    const incomplete = roster.overflowed
+      ? `The roster is full at ${MAX_PEERS} peers, and more were heard.`
+      : rosterFile.damage;
+    return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
+  }
+
+  #held(): HeldStop[] {
+    const { latch, consoleId, consoles, peers } = this.#station;
+    const toSecond = (time: number | undefined): number | null => (time ? Math.floor(time / 1000) * 1000 : null);
+    return latch.stops.map(({ id, issuer, operator, local, at }) => ({
+      id,
+      issuer,
+      operator,
+      local,
+      at,
+      issuerHeardAt:
+        consoles.heardAt(issuer) ?? toSecond(issuer === consoleId ? Date.now() : peers.get(issuer)?.lastHeardWall),
+    }));
+  }
+}

@@ -1,0 +1,340 @@
+/** The console's session with one fleet: it owns the link, and keeps the parts that act on it in step. */
+import { join } from 'node:path';
+import { newHexId } from '../mesh/ids.ts';
+import { isIdentifier, peerKey } from '../mesh/keys.ts';
+import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
+import { objectIn, type Body, type Message } from '../mesh/messages.ts';
+import { canonicalJson } from '../mesh/python-json.ts';
+import type { MeshSettings } from '../mesh/settings.ts';
+import { commonName } from '../mesh/tls.ts';
+import { WireIdentity } from '../mesh/wire-identity.ts';
+import { openLink } from '../mesh/zenoh-config.ts';
+import { messageOf, Refusal } from '../shared/refusal.ts';
+import { AlarmDesk } from './alarms/alarm-desk.ts';
+import type { Recorder } from './audit/recorder.ts';
+import { consolePresence, Consoles } from './fleet/consoles.ts';
+import type { Peer } from './fleet/peer.ts';
+import { RosterFile } from './fleet/roster-file.ts';
+import { Roster, type Arrival } from './fleet/roster.ts';
+import { consoleSubscriptions, Inbound } from './inbound.ts';
+import { IncidentRecorder } from './incident-recorder.ts';
+import { LinkWatch } from './link-watch.ts';
+import { Credentials } from './operator/credentials.ts';
+import { SafetyAlerts } from './safety/alerts.ts';
+import { Commander } from './safety/commander.ts';
+import type { SafetyContext } from './safety/context.ts';
+import { Latch } from './safety/latch.ts';
+import { ResumeFailures } from './safety/resume-failures.ts';
+import { Resumer } from './safety/resumer.ts';
+import { SafetyWatch } from './safety/safety-watch.ts';
+import { Scheduler } from './safety/scheduler.ts';
+import { StopKeeper } from './safety/stop-keeper.ts';
+import { fleetDir } from './settings/fleet-choice.ts';
+import { StationView } from './station-view.ts';
+import type { Workstation } from './workstation.ts';
+
+const TICK_MS = 250;
+const SAVE_ROSTER_MS = 60_000;
+
+export interface StationOptions {
+  workstation: Workstation;
+  settings: MeshSettings;
+  /** A `command` does one job and leaves: it does not announce itself, and repeats no stop but its own. */
+  role: 'console' | 'command';
+  /** Called after every look at the fleet. */
+  onStep?: () => void;
+  openLink?: (settings: MeshSettings, subscriptions: Subscription[], events: LinkEvents) => Link;
+}
+
+export class Station implements SafetyContext {
+  readonly consoleId: string;
+  readonly operator: string;
+  readonly settings: MeshSettings;
+  readonly workstation: Workstation;
+  readonly link: Link;
+  readonly linkWatch: LinkWatch;
+  readonly identity: WireIdentity | null;
+  readonly history: Recorder;
+  readonly credentials: Credentials;
+  readonly roster: Roster;
+  readonly rosterFile: RosterFile;
+  readonly consoles = new Consoles();
+  readonly scheduler: Scheduler;
+  readonly commander: Commander;
+  readonly latch: Latch;
+  readonly keeper: StopKeeper;
+  readonly resumer: Resumer;
+  readonly alarms: AlarmDesk;
+  readonly alerts: SafetyAlerts;
+  readonly watch: SafetyWatch;
+  readonly inbound: Inbound;
+  readonly view: StationView;
+  /** Resolves once the keys have been read, or have failed to be. */
+  readonly keysRead: Promise<void>;
+  readonly #options: StationOptions;
+  readonly #resumeFailures: ResumeFailures;
+  readonly #ticker: NodeJS.Timeout;
+  #wake: { at: number; cancel: () => void } | null = null;
+  #ticks = 0;
+  #closed = false;
+  /** Stays set after a release, so that the rest of a resume is filed with the stop that it ends. */
+  #incident: string | undefined;
+
+  /** Throws a `Refusal`, with nothing left open, if there can be no link. */
+  constructor(options: StationOptions) {
+    const { workstation, settings, role } = options;
+    const dir = fleetDir(workstation.dir, settings.namespace);
+    this.#options = options;
+    this.settings = settings;
+    this.workstation = workstation;
+    this.operator = workstation.operator;
+    this.consoleId = newConsoleId(settings);
+    this.identity = settings.tls && new WireIdentity(settings.tls);
+    this.linkWatch = new LinkWatch(settings);
+    this.latch = new Latch(join(dir, 'stops'));
+    this.history = new IncidentRecorder(workstation.history, () => this.#openIncident());
+    this.credentials = new Credentials({ ...workstation, history: this.history, settings });
+    this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, this.operator);
+    this.alerts = new SafetyAlerts(this, this.alarms.board);
+    this.roster = new Roster(this.identity, {
+      onArrival: (peer, arrival): void => this.#onArrival(peer, arrival),
+      onLost: ({ id }): void => this.#recordPeer(id, 'lost'),
+      onContested: ({ id }, claims): void => this.alerts.contested(id, claims),
+    });
+    this.rosterFile = new RosterFile(join(dir, 'roster.json'), this.roster);
+    this.scheduler = new Scheduler(settings.limits, (error) => this.fault(error));
+    this.commander = new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
+    this.keeper = new StopKeeper(this);
+    this.#resumeFailures = new ResumeFailures(join(dir, 'resume-failures.json'), settings.limits);
+    this.resumer = new Resumer(this, this.keeper, this.#resumeFailures);
+    this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);
+    this.inbound = new Inbound(this);
+    this.view = new StationView(this);
+
+    this.link = (options.openLink ?? openLink)(settings, consoleSubscriptions(this.consoleId, role === 'console'), {
+      onSample: (sample): void => this.inbound.take(sample),
+      onConnectivity: (up): void => this.#onConnectivity(up),
+      onFault: (error): void => this.fault(error),
+    });
+    this.#ticker = setInterval(() => this.#guarded(() => this.#tick()), TICK_MS);
+    this.keysRead = this.credentials.reload();
+    this.#recordSelf('started');
+    this.#guarded(() => this.#readFiles());
+  }
+
+  get linkUpAt(): number | null {
+    return this.linkWatch.upAt;
+  }
+
+  get peers(): ReadonlyMap<string, Peer> {
+    return this.roster.peers;
+  }
+
+  /** The stop is on the wire before this does anything else. */
+  stop(): void {
+    this.keeper.press();
+    this.#guarded(() => this.view.assess(performance.now()));
+    void this.latch.saver.flush();
+  }
+
+  stopPeer(id: string): void {
+    this.keeper.enforcer.stopOne(this.requirePeer(id));
+    const summary = `Sent a stop to ${id} alone; this is not a lockout`;
+    this.history.record({ kind: 'stop.single', severity: 'warning', summary, peer: id, actor: this.operator });
+    if (this.linkUpAt === null) throw new Refusal('Nothing sent: the link is down. Use the hardware stop.');
+  }
+
+  async retirePeer(id: string): Promise<void> {
+    const requireGone = (): Peer => {
+      const peer = this.requirePeer(id);
+      if (peer.isLive) throw new Refusal(`${id} is live. Only a peer that has left can be retired.`);
+      return peer;
+    };
+    requireGone();
+    await this.history.recordDurably({
+      kind: 'peer.retired',
+      severity: 'warning',
+      summary: `Retired ${id}`,
+      peer: id,
+      actor: this.operator,
+    });
+    this.rosterFile.retire(requireGone());
+    this.wake();
+    await this.rosterFile.saver.flush();
+    if (this.rosterFile.saver.problem) throw new Refusal(this.rosterFile.saver.problem);
+  }
+
+  requirePeer(id: string): Peer {
+    const peer = this.peers.get(id);
+    if (!peer) throw new Refusal(`There is no peer "${id}" in the roster.`);
+    return peer;
+  }
+
+  publish(key: string, body: Body): void {
+    this.link.put(key, canonicalJson(this.identity?.sign(body) ?? body));
+  }
+
+  takeConsoleMessage(message: Message<'console'>): void {
+    this.watch.takeConsoleMessage(message);
+  }
+
+  noteOwnEnvelope(key: string, text: string): void {
+    this.watch.takeOwn({ key, text, body: objectIn(JSON.parse(text)), wireId: this.link.wireId });
+  }
+
+  wake(delayMs = 0): void {
+    const at = performance.now() + delayMs;
+    if (this.#closed || delayMs > TICK_MS * 2 || (this.#wake && this.#wake.at <= at)) return;
+    this.#wake?.cancel();
+    const step = (): void => {
+      this.#wake = null;
+      this.#guarded(() => this.#step());
+    };
+    if (delayMs > 0) {
+      const timer = setTimeout(step, Math.ceil(delayMs));
+      this.#wake = { at, cancel: (): void => clearTimeout(timer) };
+    } else {
+      const immediate = setImmediate(step);
+      this.#wake = { at, cancel: (): void => clearImmediate(immediate) };
+    }
+  }
+
+  /** A bug of ours. It is shown and recorded, and the console carries on, because it may be needed for a stop. */
+  fault(error: unknown): void {
+    const summary = messageOf(error);
+    const detail = { stack: error instanceof Error ? error.stack : undefined };
+    this.history.recordSample('console.fault', { kind: 'console.fault', severity: 'critical', summary, detail });
+    this.alarms.board.raise('internal-error', null, summary);
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.resumer.cancel('the console was closed');
+    this.#closed = true;
+    clearInterval(this.#ticker);
+    this.#wake?.cancel();
+    this.scheduler.clear();
+    if (this.keeper.phase.name === 'enforcing') this.latch.markTended();
+    this.rosterFile.saver.touch();
+    this.#recordSelf('closed');
+    await Promise.all([this.link.close(), this.save(), this.keysRead]);
+  }
+
+  #step(): void {
+    const now = performance.now();
+    const blindMs = this.linkWatch.blindMs();
+    if (blindMs > 0) this.#onWaking(blindMs, now);
+    this.roster.age(now);
+    this.view.assess(now);
+    this.keeper.step(now);
+    this.#options.onStep?.();
+  }
+
+  #tick(): void {
+    const now = performance.now();
+    const ticks = ++this.#ticks;
+    this.#step();
+    this.alerts.mergeEvents(now);
+    this.view.raiseAlarms(now);
+    this.linkWatch.diagnose(now, (error) => this.fault(error));
+    void this.latch.saver.flush();
+    if (ticks % 2 !== 0) return;
+    if (this.#options.role === 'console') this.#announce();
+    this.#readFiles();
+    if (ticks % (SAVE_ROSTER_MS / TICK_MS) === 0) this.rosterFile.saver.touch();
+    void this.save();
+  }
+
+  #announce(): void {
+    const held = this.keeper.phase.name === 'enforcing' ? this.latch.stops : [];
+    const presence = consolePresence(this.consoleId, this.operator, this.credentials.signer?.publicKey, held);
+    this.publish(peerKey(this.consoleId, 'presence'), presence);
+  }
+
+  /** The command line and the console work side by side on one data folder. */
+  #readFiles(): void {
+    this.workstation.operators.refresh();
+    for (const peer of this.rosterFile.merge()) this.keeper.onArrival(peer, 'remembered');
+    const { stops, releases } = this.latch.readNews();
+    for (const record of releases) this.keeper.release(record);
+    if (stops.length > 0) this.keeper.restore(stops, this.#options.role === 'console');
+  }
+
+  async save(): Promise<void> {
+    const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver];
+    await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save()]);
+  }
+
+  #onConnectivity(up: boolean): void {
+    if (up === (this.linkUpAt !== null)) {
+      if (up) this.keeper.onNewNeighbour();
+      return;
+    }
+    this.#resetLink(up, performance.now());
+    const summary = up ? 'The link to the fleet is up' : 'The link to the fleet went down';
+    this.history.recordSample('link', {
+      kind: up ? 'link.up' : 'link.down',
+      severity: up ? 'info' : 'critical',
+      summary,
+    });
+  }
+
+  #onWaking(blindMs: number, now: number): void {
+    const summary = `The console was suspended or frozen for ${Math.round(blindMs / 1000)} s`;
+    this.history.record({ kind: 'link.down', severity: 'warning', summary, at: Date.now() - blindMs });
+    this.keeper.noteAbsence(blindMs);
+    if (this.linkUpAt === null) return;
+    this.history.record({ kind: 'link.up', severity: 'info', summary: 'The console is listening again' });
+    this.#resetLink(true, now);
+  }
+
+  #resetLink(up: boolean, now: number): void {
+    this.scheduler.clear();
+    this.linkWatch.set(up, now);
+    this.roster.setLink(up, now);
+    this.keeper.onLink(up);
+    this.wake();
+  }
+
+  #onArrival(peer: Peer, arrival: Arrival): void {
+    this.keeper.onArrival(peer, arrival);
+    this.rosterFile.saver.touch();
+    // A known peer heard for the first time on this link has not gone anywhere; it is we who have come.
+    if (arrival !== 'returned' || performance.now() - (this.linkUpAt ?? 0) > 2000) this.#recordPeer(peer.id, arrival);
+  }
+
+  #recordPeer(peer: string, change: Arrival | 'lost'): void {
+    const [severity, summary] =
+      change === 'lost' ? (['warning', `${peer} was lost`] as const) : (['info', `${peer} ${change}`] as const);
+    this.history.recordSample(`peer/${peer}`, { kind: `peer.${change}`, severity, summary, peer });
+  }
+
+  #recordSelf(change: 'started' | 'closed'): void {
+    const { role } = this.#options;
+    const summary = `The ${role === 'console' ? 'console' : 'command line'} ${change} on ${this.settings.name}`;
+    const detail = { role, consoleId: this.consoleId, namespace: this.settings.namespace };
+    this.history.record({ kind: `console.${change}`, severity: 'info', summary, actor: this.operator, detail });
+  }
+
+  #openIncident(): string | undefined {
+    const first = this.latch.stops[0];
+    if (first) this.#incident = first.id;
+    else if (!this.resumer.active) this.#incident = undefined;
+    return this.#incident;
+  }
+
+  #guarded(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.fault(error);
+    }
+  }
+}
+
+/** A certificate speaks for its own name and for `name__anything`, and peers accept signed presence only from those. */
+function newConsoleId({ tls }: MeshSettings): string {
+  const id = `allstop-${newHexId().slice(0, 8)}`;
+  const name = tls && commonName(tls.certificate);
+  return name !== null && isIdentifier(`${name}__${id}`) ? `${name}__${id}` : id;
+}

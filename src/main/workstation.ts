@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import type { Environment } from '../mesh/variables.ts';
+import { openHistory, type History, type HistoryOptions } from './audit/history.ts';
+import type { KeyStore } from './keys/key-store.ts';
+import { openKeyStore } from './keys/open-key-store.ts';
+import { operatorName } from './operator/credentials.ts';
+import { Operators } from './operator/operators.ts';
+
+/** What one data folder holds, whichever fleet the console is joined to. */
+export interface Workstation {
+  dir: string;
+  env: Environment;
+  operator: string;
+  keys: KeyStore;
+  history: History;
+  operators: Operators;
+}
+
+/** The demo must not be steered by, or learn the secrets of, a real fleet. */
+export function demoEnvironment(env: Environment): Environment {
+  return { ALLSTOP_KEY_STORE: 'file', ALLSTOP_OPERATOR: env.ALLSTOP_OPERATOR };
+}
+
+export function openWorkstation(
+  dir: string,
+  env: Environment,
+  historyOptions: Omit<HistoryOptions, 'dir' | 'keys' | 'actor'> = {},
+): Workstation {
+  const operator = operatorName(env);
+  const keys = openKeyStore(dir, env);
+  const history = openHistory({ ...historyOptions, dir, keys, env, actor: operator });
+  return {
+    dir,
+    env,
+    operator,
+    keys,
+    history,
+    operators: new Operators(join(dir, 'operators.json'), history, operator),
+  };
+}
