@@ -1,7 +1,6 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { extname, join } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { join } from 'node:path';
 import { Thread } from '../main/audit/thread.ts';
 import type { DemoFleet } from '../main/demo-fleet.ts';
 import { writeJsonFile } from '../main/json-file.ts';
@@ -30,10 +29,7 @@ export async function launchDemo(workstation: Workstation, { peers = 12, telemet
   ];
   // An earlier demo may have had more peers, which would now count as lost.
   await rm(join(fleetDir(dir, DEMO_NAMESPACE), 'roster.json'), { force: true });
-  const thread = new Thread<DemoThread>(
-    () => new Worker(new URL(`./demo.worker${extname(import.meta.url)}`, import.meta.url)),
-    {},
-  );
+  const thread = new Thread<DemoThread>('demo', dir, {}, import.meta.url);
   const close = async (): Promise<void> => {
     await rm(runningDemoPath(dir), { force: true });
     await thread.call((demo) => demo.close());

@@ -92,8 +92,9 @@ export class Thread<Api> {
   readonly #host: object;
   #running: { worker: Worker; remote: Remote<Api>; calls: Set<Promise<unknown>> } | undefined;
 
-  constructor(name: `history-${'writer' | 'reader' | 'job'}`, dir: string, host: object) {
-    const url = new URL(`./${name}.worker${extname(import.meta.url)}`, import.meta.url);
+  /** `beside` is a module in the worker's folder, for a worker that is not the history's. */
+  constructor(name: string, dir: string, host: object, beside = import.meta.url) {
+    const url = new URL(`./${name}.worker${extname(beside)}`, beside);
     // Left alone, V8 lets each busy thread's nursery grow past 100 MB.
     this.#start = () => new Worker(url, { workerData: dir, resourceLimits: { maxYoungGenerationSizeMb: 12 } });
     this.#host = host;

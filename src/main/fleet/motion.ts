@@ -11,8 +11,8 @@ const QUIET_MS = 300;
 const QUIET_SAMPLES = 3;
 /** Moves this close together are one slow motion, and the quiet must outlast the pauses in it. */
 const SLOW_MOTION_MS = 5000;
-/** Noise turns back and forth. Steps that all go one way are a creep, once they exceed this share of the noise. */
-const CREEP = { share: 0.02, suspect: 2, certain: 8 };
+/** Noise turns back and forth. Steps above this share of it that all go one way are a creep, and not yet rest. */
+const CREEP_SHARE = 0.02;
 const MAX_CHANNELS = 2048;
 
 interface Channel {
@@ -61,7 +61,7 @@ export class MotionTracker {
       const channel = Number.isFinite(reading.value) ? this.#channelFor(reading) : null;
       if (!channel) unreadable = true;
       else if (this.#advance(channel, reading)) moved = channel.unsettled = true;
-      else creeping ||= Math.abs(channel.run) >= CREEP.suspect;
+      else creeping ||= Math.abs(channel.run) >= Math.max(2, this.#quietSamples);
     }
 
     if (moved) this.#noteMove(now, time);
@@ -86,11 +86,11 @@ export class MotionTracker {
     channel.last = value;
     channel.seenIn = this.#samples;
     if (quantity === 'velocity') return Math.abs(value) > noise;
-    const direction = Math.abs(step) > noise * CREEP.share ? Math.sign(step) : 0;
+    const direction = Math.abs(step) > noise * CREEP_SHARE ? Math.sign(step) : 0;
     channel.run = direction === Math.sign(channel.run) ? channel.run + direction : direction;
     const travelled = Math.abs(value - channel.anchor);
     const wrapped = quantity === 'heading' && Math.abs(travelled - 2 * Math.PI) <= noise;
-    return (travelled > noise && !wrapped) || Math.abs(channel.run) >= CREEP.certain;
+    return travelled > noise && !wrapped;
   }
 
   #noteMove(now: number, time: number): void {

@@ -105,7 +105,7 @@ export class Latch {
     if (version === 0 || (version === this.#readVersion && Date.now() - version > 2000))
       return { stops: [], releases: [] };
     this.#readVersion = version;
-    const files = readdirSync(this.#dir).flatMap((name) => FILE.exec(name)?.groups ?? []);
+    const files = readdirSync(this.#dir).map((name): Record<string, string> => FILE.exec(name)?.groups ?? {});
     const idsOf = (kind: string): string[] => files.flatMap((file) => (file.kind === kind && file.id ? [file.id] : []));
     const released = new Set(idsOf('released'));
     for (const id of released) if (!this.#released.has(id)) this.#released.set(id, true);
