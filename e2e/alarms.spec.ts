@@ -1,0 +1,34 @@
+import { expect, test } from './support/fixture.ts';
+import { button, demoIsLive, openScreen, stageScenario } from './support/screens.ts';
+
+test.use({ consoleOptions: { demo: true } });
+
+test('a replay shows its evidence, and can be silenced, shelved and acknowledged', async ({ page }) => {
+  await demoIsLive(page);
+  const strip = page.getByRole('group', { name: 'Alarm summary' });
+  await expect(strip).toHaveText('No alarms');
+  await stageScenario(page, /replay/i);
+  await button(strip, /^Silence/).click();
+  await expect(button(strip, /^Silence/)).toBeHidden();
+  await expect(strip).toContainText('unacknowledged');
+
+  await openScreen(page, 'Alarms');
+  const row = button(page.getByRole('list', { name: 'Alarms' }), /Replayed stop/);
+  await row.click();
+  const evidence = page.getByRole('table', { name: 'Evidence' });
+  await expect(evidence.getByRole('columnheader')).toHaveText(['Evidence', 'Original', 'Repeat']);
+  await expect(evidence.getByRole('rowheader', { name: /Received/ })).toContainText('differs');
+  await expect(evidence.getByRole('rowheader', { name: /Claimed time/ })).not.toContainText('differs');
+
+  await button(page, 'Shelve for 5 min').click();
+  await expect(row).toContainText('Shelved until');
+  await expect(strip).toContainText('1 shelved');
+  await button(page, 'Unshelve').click();
+  await expect(row).toContainText(/unacknowledged/i);
+
+  await page.getByLabel('Comment').fill('Traced to the test rig');
+  await button(page, 'Acknowledge').click();
+  await expect(strip).not.toContainText('unacknowledged');
+  await openScreen(page, 'History');
+  await expect(page.getByRole('cell', { name: /Traced to the test rig/ })).toBeVisible();
+});
