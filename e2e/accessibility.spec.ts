@@ -26,7 +26,7 @@ for (const colorScheme of ['light', 'dark'] as const) {
     await button(page, await movingPeer(page)).click();
     await expect(page.getByRole('figure').first()).toBeVisible();
     await check(page, 'Peer detail');
-    await stageScenario(page, /replay/i);
+    await stageScenario(page, 'replay');
 
     const drawn = {
       Alarms: page.getByRole('table', { name: 'Evidence' }),

@@ -1,13 +1,14 @@
 import { expect, test } from './support/fixture.ts';
+import { recorded } from './support/records.ts';
 import { button, demoIsLive, openScreen, stageScenario } from './support/screens.ts';
 
 test.use({ consoleOptions: { demo: true } });
 
-test('a replay shows its evidence, and can be silenced, shelved and acknowledged', async ({ page }) => {
+test('a replay shows its evidence, and can be silenced, shelved and acknowledged', async ({ page, allstop }) => {
   await demoIsLive(page);
   const strip = page.getByRole('group', { name: 'Alarm summary' });
   await expect(strip).toHaveText('No alarms');
-  await stageScenario(page, /replay/i);
+  await stageScenario(page, 'replay');
   await button(strip, /^Silence/).click();
   await expect(button(strip, /^Silence/)).toBeHidden();
   await expect(strip).toContainText('unacknowledged');
@@ -29,6 +30,5 @@ test('a replay shows its evidence, and can be silenced, shelved and acknowledged
   await page.getByLabel('Comment').fill('Traced to the test rig');
   await button(page, 'Acknowledge').click();
   await expect(strip).not.toContainText('unacknowledged');
-  await openScreen(page, 'History');
-  await expect(page.getByRole('cell', { name: /Traced to the test rig/ })).toBeVisible();
+  await expect.poll(() => recorded(allstop, 'Traced to the test rig')).toMatchObject([{ kind: 'alarm.acknowledged' }]);
 });

@@ -1,34 +1,70 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from './support/fixture.ts';
-import { button, consoleStatus, demoIsLive, openScreen, stopBanner, stopControl } from './support/screens.ts';
+import type { Page } from '@playwright/test';
+import { Fleet } from '../src/demo/fleet.ts';
+import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
+import { publicKeyText } from '../src/mesh/signing.ts';
+import { expect, test as base } from './support/fixture.ts';
+import { recorded } from './support/records.ts';
+import {
+  button,
+  consoleStatus,
+  demoIsLive,
+  openScreen,
+  requestResume,
+  resumeFleet,
+  stopBanner,
+  stopControl,
+  stopFleet,
+} from './support/screens.ts';
 
-/** A loopback address that was ours a moment ago, and where nothing listens now. */
-async function closedAddress() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return `127.0.0.1:${port}`;
+const fleetKey = generateKeyPairSync('ed25519');
+
+/** Peers in the test's own process, which the console takes for a real fleet. They trust `fleetKey` alone. */
+const test = base.extend<{ fleet: { address: string; locked: () => number } }>({
+  fleet: async ({}, use) => {
+    const port = await freePort();
+    const faults: unknown[] = [];
+    const onFault = (fault: unknown) => void faults.push(fault);
+    const fleet = new Fleet({ port, peers: 3, resumeKeys: [fleetKey.publicKey], telemetry: true, onFault });
+    await use({ address: `127.0.0.1:${port}`, locked: () => fleet.peers.filter(({ mesh }) => mesh.lockout).length });
+    await fleet.close();
+    expect(faults).toEqual([]);
+  },
+});
+
+const failureOn = (page: Page) => page.getByRole('main').getByRole('alert');
+
+async function fillConnectForm(page: Page, address: string) {
+  await demoIsLive(page);
+  await button(page, 'Connect to my fleet').click();
+  await page.getByLabel('Address').fill(address);
+  await page.getByLabel('No encryption').check();
+  await page.getByText('Advanced').click();
+  await page.getByLabel('Namespace').fill(DEMO_NAMESPACE);
+}
+
+async function connect(page: Page) {
+  await button(page, 'Save and connect').click();
+  await expect(page.getByRole('complementary', { name: 'Demo' })).toBeHidden();
+  await expect(consoleStatus(page)).toContainText('3 live');
 }
 
 test('a fleet that cannot be reached says why, and a stop reads nothing sent', async ({ page }) => {
   await demoIsLive(page);
-  const address = await closedAddress();
+  const address = `127.0.0.1:${await freePort()}`;
   await button(page, 'Connect to my fleet').click();
   await page.getByLabel('Address').fill(address);
   await button(page, 'Save and connect').click();
-  const failure = page.getByRole('main').getByRole('alert');
+  const failure = failureOn(page);
   await expect(failure).toContainText(/TLS|certificate/i);
   await expect(page.getByLabel('Address')).toHaveValue(address);
 
   await page.getByLabel('No encryption').check();
   await button(page, 'Save and connect').click();
   await expect(failure).toContainText('Saved, but not connected.');
-  await expect(failure).toContainText(address);
+  await expect(failure).toContainText(`${address}: nothing is listening there`);
   await expect(page.getByRole('complementary', { name: 'Demo' })).toBeHidden();
   await expect(consoleStatus(page)).not.toContainText('Link up');
   await stopControl(page).click();
@@ -51,15 +87,81 @@ test('a broken profile never falls back to the demo', async ({ launch, dataDir }
 
 test('an operator is enrolled and revoked, and a name stays text', async ({ page }) => {
   await openScreen(page, 'Settings');
-  await expect(page.getByText(/^STRANDS_MESH_RESUME_PUBLIC_KEY=\S+$/)).toBeVisible();
-  const { x } = generateKeyPairSync('ed25519').publicKey.export({ format: 'jwk' });
   await page.getByLabel('Operator’s name').fill('<b>night-shift</b>');
   await page.getByLabel('Their public key').fill('not a key');
   await button(page, 'Enrol operator').click();
-  await expect(page.getByRole('main').getByRole('alert')).toContainText(/key/i);
+  await expect(failureOn(page)).toContainText(/key/i);
 
-  await page.getByLabel('Their public key').fill(Buffer.from(x!, 'base64url').toString('base64'));
+  await page.getByLabel('Their public key').fill(publicKeyText(fleetKey.publicKey));
   await button(page, 'Enrol operator').click();
   await button(page, 'Revoke <b>night-shift</b>').click();
   await expect(page.getByRole('row', { name: '<b>night-shift</b>' })).toContainText('Revoked');
+});
+
+test('the demo offers no key to copy and takes no secret', async ({ page }) => {
+  await openScreen(page, 'Settings');
+  await expect(page.getByRole('region', { name: 'Resume credential' })).toContainText('a key of its own');
+  await expect(page.getByRole('main')).not.toContainText('STRANDS_MESH_RESUME_PUBLIC_KEY');
+  await expect(button(page, /^Copy/)).toHaveCount(0);
+  await expect(page.locator('[type=password], [type=file]')).toHaveCount(0);
+});
+
+test("a resume is refused until the fleet's key is imported", async ({ page, fleet }) => {
+  await fillConnectForm(page, fleet.address);
+  await page.getByLabel('Namespace').fill('another-fleet');
+  await button(page, 'Save and connect').click();
+  await expect(failureOn(page)).toContainText('no peer is heard in the namespace "another-fleet"');
+  await page.getByLabel('Namespace').fill(DEMO_NAMESPACE);
+  await connect(page);
+  await stopFleet(page);
+  await requestResume(page, 'With a key that no peer trusts');
+  const result = page.getByRole('region', { name: 'Latest resume' });
+  await expect(result).toContainText('Resume rejected');
+  await expect(result).toContainText('It did not accept the signature');
+  expect(fleet.locked()).toBe(3);
+
+  await openScreen(page, 'Settings');
+  await page.getByText('The fleet already has a resume key').click();
+  const pem = fleetKey.privateKey.export({
+    type: 'pkcs8',
+    format: 'pem',
+    cipher: 'aes-256-cbc',
+    passphrase: 'open up',
+  });
+  await page
+    .getByLabel('Key file', { exact: true })
+    .setInputFiles({ name: 'resume.pem', mimeType: 'text/plain', buffer: Buffer.from(pem) });
+  await page.getByLabel('Passphrase').fill('not that');
+  await button(page, 'Import the key').click();
+  await expect(failureOn(page)).toContainText('does not open with that passphrase');
+  await page.getByLabel('Passphrase').fill('open up');
+  await button(page, 'Import the key').click();
+  await expect(page.getByText(`STRANDS_MESH_RESUME_PUBLIC_KEY=${publicKeyText(fleetKey.publicKey)}`)).toBeVisible();
+  await expect(page.getByLabel('Passphrase')).toBeEmpty();
+
+  await resumeFleet(page, "With the fleet's key");
+  expect(fleet.locked()).toBe(0);
+});
+
+test('an override code is asked for, stored and never shown', async ({ page, allstop, fleet }) => {
+  await fillConnectForm(page, fleet.address);
+  await page.getByLabel('Shared override code').check();
+  await connect(page);
+  await stopFleet(page);
+  await button(page, 'Resume…').click();
+  await expect(page.getByRole('main')).toContainText('No override code is set');
+
+  await openScreen(page, 'Settings');
+  const code = page.getByLabel('Override code', { exact: true });
+  await code.fill('marmalade-lighthouse');
+  await button(page, 'Store the code').click();
+  await expect(code).toHaveAccessibleDescription(/A code is stored/);
+  await expect(code).toBeEmpty();
+
+  // These peers want a signature, and the console never changes scheme by itself.
+  await requestResume(page, 'With a code');
+  await expect(page.getByRole('region', { name: 'Latest resume' })).toContainText('did not accept the override code');
+  expect(fleet.locked()).toBe(3);
+  expect(await recorded(allstop, '--kind=key.changed', 'override code')).toHaveLength(1);
+  expect(await recorded(allstop, 'marmalade')).toEqual([]);
 });

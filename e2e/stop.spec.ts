@@ -1,11 +1,11 @@
 import { expect, test } from './support/fixture.ts';
 import { endProcess } from './support/hosts.ts';
+import { recorded } from './support/records.ts';
 import {
   button,
   DEMO_PEERS,
   demoIsLive,
   movingPeer,
-  openScreen,
   peerRow,
   peerRows,
   resumeFleet,
@@ -38,7 +38,7 @@ test('one press stops and locks every peer, and moves nothing on the screen', as
   expect(await places()).toEqual(before);
 });
 
-test('each press is one stop, by keyboard, pointer or assistive click', async ({ page }) => {
+test('each press is one stop, by keyboard, pointer or assistive click', async ({ page, allstop }) => {
   await page.keyboard.press('Tab');
   await expect(stopControl(page)).toBeFocused();
   await page.keyboard.down('Enter');
@@ -51,9 +51,8 @@ test('each press is one stop, by keyboard, pointer or assistive click', async ({
 
   // The resume is recorded after every press, so once it shows the count is final.
   await resumeFleet(page, 'Counted the presses');
-  await openScreen(page, 'History');
-  await expect(page.getByRole('cell', { name: /Counted the presses/ }).first()).toBeVisible();
-  await expect(page.getByRole('cell', { name: 'stop.pressed', exact: true })).toHaveCount(4);
+  await expect.poll(() => recorded(allstop, 'Counted the presses')).not.toEqual([]);
+  expect(await recorded(allstop, '--kind=stop.pressed')).toHaveLength(4);
 });
 
 test("a row's stop halts that peer alone and locks nothing", async ({ page }) => {
@@ -67,7 +66,7 @@ test("a row's stop halts that peer alone and locks nothing", async ({ page }) =>
   await expect(stopBanner(page)).toContainText('No stop is held');
 });
 
-test('resume takes a reason and a tick, and is reported peer by peer', async ({ page }) => {
+test('resume takes a reason and a tick, and is reported peer by peer', async ({ page, allstop }) => {
   await stopFleet(page);
   await button(page, 'Resume…').click();
   const resume = button(page, 'Resume the fleet');
@@ -84,11 +83,7 @@ test('resume takes a reason and a tick, and is reported peer by peer', async ({ 
   await expect(page.getByRole('cell', { name: /^Released/ })).toHaveCount(DEMO_PEERS);
   await expect(stopBanner(page)).toContainText('No stop is held');
   await expect(button(page, 'Resume…')).toBeHidden();
-
-  await openScreen(page, 'History');
-  await page.getByRole('searchbox').fill('Aisle cleared');
-  await expect(page.getByRole('cell', { name: 'stop.pressed' })).toHaveCount(0);
-  await expect(page.getByRole('cell', { name: /Aisle cleared/ }).first()).toBeVisible();
+  await expect.poll(() => recorded(allstop, '--kind=resume.requested', 'Aisle cleared')).toHaveLength(1);
 });
 
 test('a stop is still held after a restart', async ({ allstop }) => {

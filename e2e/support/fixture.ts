@@ -22,6 +22,8 @@ export interface ConsoleOptions {
 
 export interface RunningConsole extends Host {
   dataDir: string;
+  /** It was started with --demo. */
+  demo: boolean;
   /** Closes this console and opens another on the same data folder. Use the new one's `page` from then on. */
   restart(changes?: ConsoleOptions): Promise<RunningConsole>;
 }
@@ -70,7 +72,7 @@ export const test = base.extend<TestFixtures, HostOption & { sharedBrowser: () =
       running.add(started);
       const close = async () => void (running.delete(started) && (await started.close()));
       const restart = (changes?: ConsoleOptions) => close().then(() => launch({ ...options, ...changes }));
-      return { ...started, dataDir, close, restart };
+      return { ...started, dataDir, demo, close, restart };
     }
 
     await use(launch);

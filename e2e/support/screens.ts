@@ -1,5 +1,6 @@
 /** How an operator finds things on the screens. */
 import type { Locator, Page } from '@playwright/test';
+import { scenarioList, type ScenarioId } from '../../src/demo/scenario-list.ts';
 import { expect } from './fixture.ts';
 
 export const DEMO_PEERS = 12;
@@ -17,6 +18,9 @@ export const peerRow = (page: Page, id: string) =>
 export const rowsSaying = (page: Page, word: string) =>
   peerRows(page).filter({ has: page.getByText(word, { exact: true }) });
 
+export const alarmRows = (page: Page) => page.getByRole('list', { name: 'Alarms' }).getByRole('button');
+export const alarmRow = (page: Page, title: string) => alarmRows(page).filter({ hasText: title });
+
 export const openScreen = (page: Page, name: string) => button(page.getByRole('navigation'), name).click();
 
 export async function demoIsLive(page: Page) {
@@ -28,20 +32,22 @@ export async function stopFleet(page: Page) {
   await expect(stopBanner(page)).toContainText('Stop confirmed');
 }
 
-export async function resumeFleet(page: Page, reason: string) {
+export async function requestResume(page: Page, reason: string) {
   await button(stopBanner(page), 'Resume…').click();
   await page.getByLabel('Reason').fill(reason);
   await page.getByRole('checkbox').check();
   await button(page, 'Resume the fleet').click();
+}
+
+export async function resumeFleet(page: Page, reason: string) {
+  await requestResume(page, reason);
   await expect(page.getByRole('region', { name: 'Latest resume' })).toContainText('Resume confirmed');
 }
 
-export async function stageScenario(page: Page, title: RegExp) {
+export async function stageScenario(page: Page, id: ScenarioId) {
+  const { title } = scenarioList.find((scenario) => scenario.id === id)!;
   await button(page, 'Training').click();
-  const scenario = page
-    .getByRole('listitem')
-    .filter({ has: page.getByRole('heading', { name: title }) })
-    .first();
+  const scenario = page.getByRole('listitem').filter({ has: page.getByRole('heading', { name: title, exact: true }) });
   await button(scenario, /^Stage/).click();
   await expect(scenario).toContainText('Staged.');
   await button(page, 'Close Training').click();

@@ -9,6 +9,10 @@ const SCENARIOS = {
     'Replayed stop',
     'A stop is sent, then copied under another name. Expect a replay alert with both side by side.',
   ],
+  'quick-replay': [
+    'A stop doubled by its sender',
+    'One Zenoh id sends a stop twice within 0.2 s, under two names. Expect a replay alert, not corroboration.',
+  ],
   'same-time': [
     'One stop from two Zenoh ids',
     'The same stop arrives from two ids within 0.2 s. Expect "corroborated (claimed)".',
@@ -21,6 +25,10 @@ const SCENARIOS = {
   forgery: [
     'A signed stop is copied',
     "An operator's stop is re-sent at once from another Zenoh id. Expect replay or forgery, not corroboration.",
+  ],
+  'signed-replay': [
+    'A signed stop is sent again',
+    "An operator's stop comes again, unchanged, from the same Zenoh id. Expect replay or forgery.",
   ],
   'bad-resume': [
     'Resume with the wrong key',

@@ -14,6 +14,8 @@ import type { ScenarioId } from './scenario-list.ts';
 
 /** Longer than the peers' safety filter, so that they hear the next message. */
 const PAST_FILTER_MS = 700;
+/** Well inside the 0.2 s in which a copy passes for corroboration, and late enough to arrive second. */
+const WITHIN_WINDOW_MS = 30;
 
 export class Stage {
   readonly #fleet: Fleet;
@@ -37,7 +39,8 @@ export class Stage {
     const scenes: Record<ScenarioId, () => unknown> = {
       'robot-stop': () => robotStop(first, 'arm-1'),
       replay: () => copy(robotStop(first, 'arm-1'), PAST_FILTER_MS, 'rover-2'),
-      'same-time': () => copy(robotStop(first, 'arm-1'), 0, 'rover-2'),
+      'quick-replay': () => send(first, ESTOP_KEY, { ...robotStop(first, 'arm-1'), peer_id: 'rover-2' }),
+      'same-time': () => copy(robotStop(first, 'arm-1'), WITHIN_WINDOW_MS, 'rover-2'),
       'corroborated-claimed': async () => {
         robotStop(first, 'arm-1');
         await sleep(PAST_FILTER_MS);
@@ -48,13 +51,18 @@ export class Stage {
         await sleep(PAST_FILTER_MS);
         signedStop(second, { id: 'console-night', wireId: second.wireId, signer: nightShift });
       },
-      forgery: () => copy(signedStop(first, day), 30, 'console-night'),
+      forgery: () => copy(objectIn(JSON.parse(signedStop(first, day))), WITHIN_WINDOW_MS, 'console-night'),
+      'signed-replay': async () => {
+        const text = signedStop(first, day);
+        await sleep(PAST_FILTER_MS);
+        first.put(ESTOP_KEY, text);
+      },
       'bad-resume': () => {
         const signer = signerOf(generateKeyPairSync('ed25519').privateKey);
         second.put(RESUME_KEY, this.#resume({ id: 'stranger', wireId: second.wireId, signer }, signer));
       },
       'replayed-resume': async () => {
-        const { stop_id: stopId } = objectIn(signedStop(first, day).allstop);
+        const { stop_id: stopId } = objectIn(objectIn(JSON.parse(signedStop(first, day))).allstop);
         await sleep(3 * PAST_FILTER_MS);
         const resume = this.#resume(day, dayShift, [String(stopId)]);
         first.put(RESUME_KEY, resume);
@@ -123,12 +131,13 @@ function robotStop(link: NativeLink, issuer: string): Body {
   return send(link, ESTOP_KEY, { peer_id: issuer, t: wireTime(), lockout_engaged: true, estop_id: newHexId() });
 }
 
-function signedStop(link: NativeLink, issuer: Issuer): Body {
+/** Returns the text that was sent. */
+function signedStop(link: NativeLink, issuer: Issuer): string {
   const id = newHexId();
   const { text } = stopEnvelope(issuer, { stopId: id, epoch: id, repeat: false, acknowledged: 0 });
   broadcastStop(link, issuer.id);
   link.put(ESTOP_KEY, text);
-  return objectIn(JSON.parse(text));
+  return text;
 }
 
 function send(link: NativeLink, key: string, fields: Body): Body {

@@ -5,7 +5,7 @@ export const NOT_A_LOCKOUT = 'Stops this peer only. It is not a lockout: the pee
 export const RETIRING = 'A lost peer counts in every stop until it is retired. It comes back if it is heard again.';
 
 export function stopPeer(peer: string): () => void {
-  return perform(`Nothing sent to ${peer}`, () => bridge.stopPeer({ peer }));
+  return perform(`The stop of ${peer} is not confirmed`, () => bridge.stopPeer({ peer }));
 }
 
 export function retirePeer(peer: string): () => void {

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
-import { useSummary } from '../state/hooks.ts';
+import { useSummary, useView } from '../state/hooks.ts';
 import { formatTime } from '../ui/format.ts';
 import { Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Card, Table } from '../ui/layout.tsx';
@@ -27,16 +27,24 @@ function HeardKeys(): ReactNode {
   );
 }
 
+function OwnKey({ publicKey }: { publicKey: string | null }): ReactNode {
+  if (publicKey === null)
+    return <p className="muted">The key store cannot be read, so stops go unsigned. They still stop.</p>;
+  return (
+    <div className="stack tight">
+      <p>Give other consoles this operator’s key:</p>
+      <Copyable name="this operator’s key" text={publicKey} />
+    </div>
+  );
+}
+
 export function Operators({ settings: { operators, operatorPublicKey }, onSaved }: SettingsProps): ReactNode {
   const revoking = useAction();
+  const real = useView(({ summary }) => summary !== null && summary.mode !== 'demo');
   return (
     <Card title="Operators">
-      <p>A stop signed with an enrolled key shows who pressed it. Give other consoles this operator’s key:</p>
-      {operatorPublicKey === null ? (
-        <p className="muted">The key store cannot be read, so stops go unsigned. They still stop.</p>
-      ) : (
-        <Copyable name="this operator’s key" text={operatorPublicKey} />
-      )}
+      <p>A stop signed with an enrolled key shows who pressed it.</p>
+      {real && <OwnKey publicKey={operatorPublicKey} />}
       {operators.length > 0 && (
         <Table title="Enrolled operators" columns={['Operator', 'Enrolled', 'State']}>
           {operators.map(({ name, publicKey, enrolledAt, revokedAt }) => (

@@ -86,6 +86,17 @@ function SignedScheme({ settings: { resumePublicKey }, onSaved }: SettingsProps)
   );
 }
 
+/** The demo's key must never be offered for a real peer to trust, nor its folder take a real fleet's secret. */
+export function DemoCredential(): ReactNode {
+  return (
+    <Card title="Resume credential">
+      <p>
+        The demo resumes with a key of its own. Connect to your fleet, and its resume key or override code is set here.
+      </p>
+    </Card>
+  );
+}
+
 export function ResumeCredential({ settings, onSaved }: SettingsProps): ReactNode {
   return (
     <Card title="Resume credential">

@@ -6,7 +6,7 @@ import { Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { ConnectForm } from './ConnectForm.tsx';
 import { Operators } from './Operators.tsx';
-import { ResumeCredential } from './ResumeCredential.tsx';
+import { DemoCredential, ResumeCredential } from './ResumeCredential.tsx';
 
 const readSettings = (): ReturnType<typeof bridge.settings> => bridge.settings();
 
@@ -25,7 +25,11 @@ export function SettingsScreen(): ReactNode {
           <>
             <ConnectForm settings={settings} onSaved={refresh} />
             <div className="stack">
-              <ResumeCredential settings={settings} onSaved={refresh} />
+              {mode === 'demo' ? (
+                <DemoCredential />
+              ) : (
+                mode && <ResumeCredential settings={settings} onSaved={refresh} />
+              )}
               <Operators settings={settings} onSaved={refresh} />
             </div>
           </>

@@ -7,7 +7,7 @@ import { useSignal } from '../state/signal.ts';
 import { formatDuration, formatNumber } from '../ui/format.ts';
 import { Scroller } from '../ui/layout.tsx';
 import { Text } from '../ui/Text.tsx';
-import { bannerFor } from './banner.ts';
+import { bannerFor, isVerified } from './banner.ts';
 import { Holder } from './Holder.tsx';
 import { latestPress } from './press.ts';
 
@@ -24,7 +24,7 @@ function Progress({ stop }: { stop: StopStatus }): ReactNode {
           </dd>
         </div>
       ))}
-      {stop.outcome === 'confirmed' && stop.confirmedMs !== null && (
+      {isVerified(stop) && stop.confirmedMs !== null && (
         <div>
           <dt>Confirmed in</dt>
           <dd>

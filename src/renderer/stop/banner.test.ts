@@ -23,11 +23,11 @@ test.each([
     },
   ],
   ['is never answered', never],
-])('a stop that %s reads as nothing sent, even over an earlier confirmed stop', async (_, call) => {
+])('a stop that %s reads as not confirmed, even over an earlier confirmed stop', async (_, call) => {
   expect(banner().look.word).toBe('Stop confirmed');
   pressStop(call);
   await vi.advanceTimersByTimeAsync(ANSWER_TIMEOUT_MS);
-  expect(banner()).toMatchObject({ look: { word: 'Nothing sent' }, useHardwareStop: true });
+  expect(banner()).toMatchObject({ look: { word: 'Stop not confirmed' }, useHardwareStop: true });
   expect(banner().stop).toBeUndefined();
 });
 
@@ -38,7 +38,21 @@ test('pressing again and again sends each time and does not hide a hung console'
     expect(call).toHaveBeenCalledTimes(press);
     await vi.advanceTimersByTimeAsync(ANSWER_TIMEOUT_MS / 2);
   }
-  expect(banner().look.word).toBe('Nothing sent');
+  expect(banner().look.word).toBe('Stop not confirmed');
+});
+
+test('only a call that is known not to have left reads as nothing sent', () => {
+  const press = { state: 'failed', error: 'Nothing sent: this page is not connected to the console.' } as const;
+  expect(bannerFor('lost', confirmed, press)).toMatchObject({ look: { word: 'Nothing sent' }, useHardwareStop: true });
+});
+
+test('a stop that some peers only acknowledged does not read as confirmed', () => {
+  const stop = { ...confirmedStop, total: 12, stopped: 10, advice: 'Motion unverified for arm-1, arm-2.' };
+  expect(bannerFor('live', sampleSummary({ stop }), null)).toMatchObject({
+    look: { word: 'Stop not verified', tone: 'medium' },
+    headline: '2 peers acknowledged and locked out, but not seen to stop',
+    advice: expect.stringContaining('arm-1, arm-2'),
+  });
 });
 
 test('the answer to a press stands until a newer summary comes', () => {

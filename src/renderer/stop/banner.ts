@@ -22,17 +22,35 @@ const OUTCOMES: Record<StopOutcome, Look> = {
   'nothing-sent': danger('Nothing sent'),
   'in-progress': waiting('Stop in progress'),
   confirmed: { icon: CircleCheck, word: 'Stop confirmed', tone: 'strong' },
-  unconfirmed: danger('Stop unconfirmed'),
+  unconfirmed: danger('Stop not confirmed'),
   disputed: warning('Stop disputed'),
 };
 
 function ofStop(stop: StopStatus): Banner {
   const { headline, advice, useHardwareStop } = stop;
-  return { look: OUTCOMES[stop.outcome], headline, advice, useHardwareStop, stop };
+  if (stop.outcome !== 'confirmed' || isVerified(stop))
+    return { look: OUTCOMES[stop.outcome], headline, advice, useHardwareStop, stop };
+  const unseen = countOf(stop.total - stop.stopped, 'peer');
+  return {
+    look: warning('Stop not verified'),
+    headline: `${unseen} acknowledged and locked out, but not seen to stop`,
+    advice: `${advice} Check by eye.`.trim(),
+    useHardwareStop,
+    stop,
+  };
 }
 
-function ofUndeliveredPress(headline: string, advice: string): Banner {
-  return { look: OUTCOMES['nothing-sent'], headline, advice, useHardwareStop: true, dismissible: true };
+/** A stop can be confirmed on the word of peers that show neither status nor motion. This takes evidence from all. */
+export function isVerified({ outcome, stopped, total }: StopStatus): boolean {
+  return outcome === 'confirmed' && stopped === total;
+}
+
+/** Without an answer the stop may still have gone out, so "nothing sent" is kept for a call that says so. */
+function ofFailedPress(error: string): Banner {
+  const failure = { useHardwareStop: true, dismissible: true, advice: error };
+  return error.startsWith('Nothing sent')
+    ? { ...failure, look: OUTCOMES['nothing-sent'], headline: 'The stop did not reach the console' }
+    : { ...failure, look: OUTCOMES.unconfirmed, headline: 'The console has not confirmed that it sent the stop' };
 }
 
 function withNoStop({ peers, resume, mode, link }: Summary): Banner {
@@ -62,11 +80,8 @@ function withNoStop({ peers, resume, mode, link }: Summary): Banner {
 
 /** Chooses what the banner says. Whether anything has stopped is only ever the console's word, and only while fresh. */
 export function bannerFor(contact: Contact, summary: Summary | null, press: Press | null): Banner {
-  if (press?.state === 'failed')
-    return ofUndeliveredPress('The stop failed. Assume that nothing was sent.', press.error);
-  if (press?.state === 'unanswered') {
-    return ofUndeliveredPress('The console has not answered the stop', 'Assume that nothing was sent.');
-  }
+  if (press?.state === 'failed') return ofFailedPress(press.error);
+  if (press?.state === 'unanswered') return ofFailedPress('It is not answering. Treat every peer as moving.');
   if (contact === 'lost') {
     return {
       look: { icon: Unplug, word: 'Console lost', tone: 'high' },
