@@ -8,8 +8,10 @@ export const runningDemoPath = (demoDir: string): string => join(demoDir, 'runni
 export function runningDemoPort(demoDir: string): number | null {
   try {
     const running = readJsonFile(runningDemoPath(demoDir), z.object({ pid: z.int().positive(), port: z.int() }));
+    if (!running || running.pid === process.pid) return null;
     // Signal 0 sends nothing, and throws if the process is gone.
-    return running && running.pid !== process.pid && process.kill(running.pid, 0) ? running.port : null;
+    process.kill(running.pid, 0);
+    return running.port;
   } catch {
     return null;
   }

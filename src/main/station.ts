@@ -98,6 +98,7 @@ export class Station implements SafetyContext {
     this.alerts = new SafetyAlerts(this, this.alarms.board);
     this.roster = new Roster(this.identity, {
       onArrival: (peer, arrival): void => this.#onArrival(peer, arrival),
+      onOffBeat: (peer): void => this.keeper.suspectRestart([peer]),
       onLost: ({ id }): void => this.#recordPeer(id, 'lost'),
       onContested: ({ id }, claims): void => this.alerts.contested(id, claims),
     });
@@ -267,7 +268,7 @@ export class Station implements SafetyContext {
 
   #onConnectivity(up: boolean): void {
     if (up === (this.linkUpAt !== null)) {
-      if (up) this.keeper.onNewNeighbour();
+      if (up) this.keeper.suspectRestart(this.peers.values());
       return;
     }
     this.#resetLink(up, performance.now());

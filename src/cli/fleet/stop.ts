@@ -11,10 +11,15 @@ import { rollCall, settingsFor, until, withStation, withWorkstation } from './jo
 /** Time for the link, the braking and the evidence, unless --wait says otherwise. */
 const WAIT_BEYOND_BRAKING_MS = 3500;
 
-export function stop(options: CommonOptions, { wait, peer }: { wait?: string; peer?: string }): Promise<Outcome> {
+export function stop(
+  options: CommonOptions,
+  { wait, peer }: { wait?: string; peer?: string },
+  unknown: string[],
+): Promise<Outcome> {
   const resolved = settingsFor(options);
   const { problems } = resolved;
   // A mistyped option is no reason to leave the robots moving.
+  if (unknown.length > 0) problems.push(`Not understood, and so ignored: ${unknown.join(' ')}`);
   const waitS = wait === undefined || wait.trim() === '' ? NaN : Number(wait);
   const validWait = waitS >= 0 && waitS <= 86_400;
   if (wait !== undefined && !validWait)

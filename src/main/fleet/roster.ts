@@ -6,7 +6,13 @@ import type { WireIdentity } from '../../mesh/wire-identity.ts';
 import { LOST_MS, Peer, STALE_MS } from './peer.ts';
 
 export const MAX_PEERS = 10_000;
+/**
+ * Before 0.5.3 presence carries no Zenoh id, and a peer can restart between two heartbeats. The only sign is that its
+ * rhythm, which is otherwise steady to a few milliseconds, shifts.
+ */
 const HEARTBEAT_S = 0.5;
+const OFF_BEAT_S = 0.02;
+const MISSED_BEAT_S = 0.4;
 const CONTESTED_MS = 3000;
 
 /** `returned` covers a restart that we cannot prove: after any break, a peer is treated as new. */
@@ -14,6 +20,7 @@ export type Arrival = 'joined' | 'returned' | 'restarted';
 
 export interface RosterEvents {
   onArrival(peer: Peer, arrival: Arrival): void;
+  onOffBeat(peer: Peer): void;
   onLost(peer: Peer): void;
   onContested(peer: Peer, claims: [Sighting, Sighting]): void;
 }
@@ -80,8 +87,10 @@ export class Roster {
       peer.contestedUntil = now + CONTESTED_MS;
       this.#contest(peer, heartbeat.latest, message);
     } else if (replaced) this.#arrive(peer, 'restarted', now);
-    else if (!message.wireId && missedBeat(heartbeat, message) && peer.presentSince < peer.presenceAt + 1) {
-      this.#arrive(peer, 'returned', now);
+    else if (!message.wireId && peer.presentSince <= peer.presenceAt) {
+      const lateS = lateness(heartbeat, message);
+      if (lateS > MISSED_BEAT_S) this.#arrive(peer, 'returned', now);
+      else if (Math.abs(lateS) > OFF_BEAT_S) this.#events.onOffBeat(peer);
     }
     heartbeat.latest = message;
     this.#heartbeats.set(peer, heartbeat);
@@ -129,10 +138,10 @@ export class Roster {
   }
 }
 
-/** Before 0.5.3 presence carries no Zenoh id, and a late heartbeat is the only sign of a quick restart. */
-function missedBeat(heartbeat: Heartbeat, message: Message<'presence'>): boolean {
+/** How far this heartbeat is from the peer's usual rhythm, by its own clock. */
+function lateness(heartbeat: Heartbeat, message: Message<'presence'>): number {
   const gapS = (finite(message.body.timestamp) ?? NaN) - (finite(heartbeat.latest.body.timestamp) ?? NaN);
   const usualS = Number.isFinite(heartbeat.usualGapS) ? heartbeat.usualGapS : HEARTBEAT_S;
   if (gapS > 0) heartbeat.usualGapS = Math.max(HEARTBEAT_S, Math.min(heartbeat.usualGapS, gapS));
-  return gapS < 0 || gapS > usualS * 1.3;
+  return gapS - usualS;
 }

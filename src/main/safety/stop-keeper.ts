@@ -35,6 +35,7 @@ export class StopKeeper {
   #tendedAt = -Infinity;
   /** Until then, a peer that comes unlocked was released by a proof older than the stop. */
   #outdatedProofUntil = -Infinity;
+  #unprovenResumeAt = -Infinity;
 
   constructor(context: SafetyContext) {
     this.#context = context;
@@ -89,15 +90,13 @@ export class StopKeeper {
 
   noteOutdatedProof(): void {
     const { freshnessS, forwardSkewS } = this.#context.settings.limits;
+    // A peer that is frozen or cut off may act on the proof at any time while it is fresh.
     this.#outdatedProofUntil = performance.now() + (freshnessS + forwardSkewS) * 1000;
     this.lockWatch.recheckSoon();
   }
 
-  /** A resume that we cannot check may be what frees the peers next, so an older proof no longer explains that. */
   noteUnprovenResume(): void {
-    if (performance.now() > this.#outdatedProofUntil - this.#context.settings.limits.freshnessS * 1000) {
-      this.#outdatedProofUntil = -Infinity;
-    }
+    this.#unprovenResumeAt = performance.now();
     this.lockWatch.recheckSoon();
   }
 
@@ -129,13 +128,9 @@ export class StopKeeper {
     }
   }
 
-  /** A peer with no Zenoh id may have restarted without missing a heartbeat, and a new neighbour is the only sign. */
-  onNewNeighbour(): void {
-    for (const peer of this.#context.peers.values()) {
-      if (peer.wireId || !peer.isLive || this.phase.name !== 'enforcing') continue;
-      peer.lockedProcess = null;
-      this.lockWatch.recheckSoon();
-    }
+  /** Probes those that have no Zenoh id, since only a probe shows whether such a peer has restarted unlocked. */
+  suspectRestart(peers: Iterable<Peer>): void {
+    for (const peer of peers) if (!peer.wireId && peer.lockout === 'locked') this.lockWatch.recheckSoon();
   }
 
   onArrival(peer: Peer, arrival: Arrival | 'remembered'): void {
@@ -153,6 +148,8 @@ export class StopKeeper {
     if (phase.name === 'enforcing' && now - this.#tendedAt > TEND_MS) {
       this.#tendedAt = now;
       latch.markTended();
+      // A restart that falls exactly on the beat leaves no sign at all.
+      this.suspectRestart(this.#context.peers.values());
     }
     if (linkUpAt === null) return;
     if (phase.name === 'checking') this.#continueCheck(phase, now);
@@ -225,7 +222,9 @@ export class StopKeeper {
     if (this.phase.name === 'clear') peer.lockedProcess = null;
     if (this.phase.name !== 'enforcing' || this.resuming) return;
     const now = performance.now();
-    if (sameProcess && now >= this.#outdatedProofUntil) {
+    // Without a Zenoh id a restart is as likely as a resume, unless a resume was heard.
+    const resumed = sameProcess && (Boolean(peer.wireId) || now - this.#unprovenResumeAt < CHECK_MS.afterUnlock);
+    if (resumed && now >= this.#outdatedProofUntil) {
       this.#check(CHECK_MS.afterUnlock);
       return;
     }
