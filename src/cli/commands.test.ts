@@ -63,6 +63,10 @@ test('stop never succeeds with no settings, no link or no peers', async () => {
     code: 2,
     stdout: expect.stringContaining('Nothing sent'),
   });
+  expect(await world.run(['stop', '--dmeo'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Nothing sent'),
+  });
   const badPort = await world.run(['stop'], { STRANDS_MESH_PORT: 'seven' });
   expect(badPort).toMatchObject({
     code: 2,
@@ -82,7 +86,6 @@ test('stop never succeeds with no settings, no link or no peers', async () => {
 test.for([
   [['stop'], { STRANDS_MESH_CMD_RATE_HZ: 'fast' }, 'STRANDS_MESH_CMD_RATE_HZ'],
   [['stop', '--wait', 'soon'], {}, '--wait'],
-  [['stop', '--now'], {}, '--now'],
 ] as const)('%j with %j still stops the fleet, and names the mistake', async ([words, env, named]) => {
   const world = await simulatedFleet();
   expect(await world.run([...words], env)).toMatchObject({ code: 2, stderr: expect.stringContaining(named) });

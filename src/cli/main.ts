@@ -55,11 +55,8 @@ program
   .description('stop every peer and lock it out, then report what was seen')
   .option('--wait <seconds>', 'how long to wait for every peer to be confirmed (default: 5)')
   .option('--peer <id>', 'send a stop to this peer alone; this is not a lockout')
-  .allowUnknownOption()
-  .allowExcessArguments()
-  .action(
-    run(async (options, command) => (await import('./fleet/stop.ts')).stop(options, command.opts(), command.args)),
-  );
+  .showHelpAfterError('Nothing sent. "allstop stop" alone stops the whole fleet.')
+  .action(run(async (options, command) => (await import('./fleet/stop.ts')).stop(options, command.opts())));
 
 const fleet = (): Promise<typeof import('./fleet/commands.ts')> => import('./fleet/commands.ts');
 program

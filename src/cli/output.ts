@@ -23,16 +23,19 @@ export function printLines(lines: string[], stream: NodeJS.WriteStream = process
   stream.write(lines.map((line) => `${plainText(line)}\n`).join(''));
 }
 
+/** Returns the exit code. */
+export function print(json: boolean, { value, lines, failed = false, problems = [] }: Outcome): number {
+  if (json) printJson(value);
+  else printLines(lines);
+  printLines(problems, process.stderr);
+  return problems.length > 0 ? EXIT.usage : failed ? EXIT.unconfirmed : EXIT.confirmed;
+}
+
 /** Prints what the work found, or why it was refused, and returns the exit code. Work that prints for itself gives its own. */
 export async function report(json: boolean, work: () => Promise<Outcome | number>): Promise<number> {
   try {
     const outcome = await work();
-    if (typeof outcome === 'number') return outcome;
-    const { value, lines, failed = false, problems = [] } = outcome;
-    if (json) printJson(value);
-    else printLines(lines);
-    printLines(problems, process.stderr);
-    return problems.length > 0 ? EXIT.usage : failed ? EXIT.unconfirmed : EXIT.confirmed;
+    return typeof outcome === 'number' ? outcome : print(json, outcome);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (json) printJson({ error: error.message });

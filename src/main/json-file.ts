@@ -9,7 +9,7 @@ export function readJsonFile<Value>(path: string, schema: z.ZodType<Value>): Val
   try {
     content = JSON.parse(new TextDecoder().decode(readFileSync(path)));
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') return null;
+    if (['ENOENT', 'ENOTDIR'].includes(errorCode(error))) return null;
     throw new Refusal(`${path} cannot be read: ${messageOf(error)}`);
   }
   const parsed = schema.safeParse(content);

@@ -3,7 +3,7 @@ import type { Station } from '../../main/station.ts';
 import type { PeerRow } from '../../shared/fleet.ts';
 import type { StopStatus } from '../../shared/safety.ts';
 import type { CommonOptions } from '../context.ts';
-import { table, UsageError, type Outcome } from '../output.ts';
+import { print, table, UsageError, type Outcome } from '../output.ts';
 import { quitSignal } from '../prompt.ts';
 import { byId, milliseconds } from './format.ts';
 import { rollCall, settingsFor, until, withStation, withWorkstation } from './join.ts';
@@ -11,15 +11,11 @@ import { rollCall, settingsFor, until, withStation, withWorkstation } from './jo
 /** Time for the link, the braking and the evidence, unless --wait says otherwise. */
 const WAIT_BEYOND_BRAKING_MS = 3500;
 
-export function stop(
-  options: CommonOptions,
-  { wait, peer }: { wait?: string; peer?: string },
-  unknown: string[],
-): Promise<Outcome> {
+/** Prints as soon as it knows, since closing may have to wait for a locked database or a frozen neighbour. */
+export function stop(options: CommonOptions, { wait, peer }: { wait?: string; peer?: string }): Promise<number> {
   const resolved = settingsFor(options);
   const { problems } = resolved;
-  // A mistyped option is no reason to leave the robots moving.
-  if (unknown.length > 0) problems.push(`Not understood, and so ignored: ${unknown.join(' ')}`);
+  // A mistyped wait is no reason to leave the robots moving.
   const waitS = wait === undefined || wait.trim() === '' ? NaN : Number(wait);
   const validWait = waitS >= 0 && waitS <= 86_400;
   if (wait !== undefined && !validWait)
@@ -30,13 +26,16 @@ export function stop(
       return await withStation(workstation, resolved, async (station) => {
         const waitMs = validWait ? waitS * 1000 : station.settings.brakingMs + WAIT_BEYOND_BRAKING_MS;
         const outcome = peer === undefined ? await stopFleet(station, waitMs) : await stopOne(station, peer, waitMs);
-        return { ...outcome, problems };
+        return print(options.json, { ...outcome, problems });
       });
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       const summary = `Pressed stop with no fleet; nothing was sent. ${error.message}`;
       workstation.history.record({ kind: 'stop.unsent', severity: 'critical', summary, actor: workstation.operator });
-      return { ...describe(nothingSent('there are no usable settings'), []), problems: [error.message] };
+      return print(options.json, {
+        ...describe(nothingSent('there are no usable settings'), []),
+        problems: [error.message],
+      });
     }
   });
 }

@@ -264,9 +264,10 @@ export class Resumer {
 
   #finish(run: Run, result: Pick<ResumeStatus, 'outcome' | 'headline' | 'advice'>): void {
     this.#keeper.resuming = false;
-    run.status = { ...run.status, ...result, total: this.#context.peers.size };
-    const { outcome, headline: summary, by: actor, released, total } = run.status;
+    const status = { ...run.status, ...result, total: this.#context.peers.size };
+    const { outcome, headline: summary, by: actor, released, total } = status;
     const severity = outcome === 'confirmed' ? 'info' : 'warning';
+    // Recorded while the resume is still under way, which files it under the incident that it ends.
     this.#context.history.record({
       kind: 'resume.outcome',
       severity,
@@ -274,6 +275,7 @@ export class Resumer {
       actor,
       detail: { outcome, released, total },
     });
+    run.status = status;
     this.#context.wake();
   }
 

@@ -16,6 +16,9 @@ import {
 
 type Locality = keyof typeof LOCALITY;
 
+/** Left alone, Zenoh waits ten seconds for a frozen neighbour to see us off. */
+const CLOSE_TIMEOUT_MS = 500;
+
 let seenNeighbours: string[] = [];
 let collectNeighbour: bigint | undefined;
 
@@ -89,9 +92,11 @@ export class Session {
   }
 
   close(): Promise<void> {
+    const options = opaque();
+    options.writeUInt32LE(CLOSE_TIMEOUT_MS);
     return new Promise((resolve) => {
-      this.#zenoh.sessionDrop.async(this.#owned, () => {
-        resolve();
+      this.#zenoh.close.async(this.#loaned, options, () => {
+        this.#zenoh.sessionDrop.async(this.#owned, () => resolve());
       });
     });
   }

@@ -46,6 +46,7 @@ function bind(path: string) {
     lastError: call('zc_get_last_error', 'void', P),
     open: status('z_open', P, P, P),
     sessionLoan: pointer('z_session_loan'),
+    close: status('z_close', P, P),
     sessionDrop: call('z_session_drop', 'void', P),
     sessionId: call<{ words: Uint32Array }>('z_session_id', entityId, P),
     ownZid: call<{ id: Uint8Array }>('z_info_zid', zenohId, P),

@@ -1,0 +1,67 @@
+/** `npm run bench [-- GROUP...] [--full] [--json]`: each piece of work beside its baseline, in the same run. */
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { table } from '../src/cli/output.ts';
+import '../scripts/isolate-tests.ts';
+import type { Row, Stats } from './row.ts';
+
+type Scale = 'quick' | 'full';
+
+const GROUPS: Record<string, (scale: Scale) => Promise<Row[]>> = {
+  stop: async (scale) => (await import('./stop.ts')).stopRows(scale),
+  scale: async (scale) => (await import('./scale.ts')).scaleRows(scale),
+  audit: async (scale) => (await import('./audit.ts')).auditRows(scale),
+};
+
+function statsOf(samples: number[]): Stats {
+  const sorted = samples.toSorted((left, right) => left - right);
+  const at = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? NaN;
+  return { median: at(0.5), p99: at(0.99) };
+}
+
+const { values, positionals } = parseArgs({
+  options: { json: { type: 'boolean' }, full: { type: 'boolean' } },
+  allowPositionals: true,
+});
+const unknown = positionals.filter((name) => !(name in GROUPS));
+if (unknown.length > 0) {
+  console.error(`There is no group "${unknown.join()}". The groups are: ${Object.keys(GROUPS).join(', ')}.`);
+  process.exit(2);
+}
+
+const results = [];
+for (const [name, measure] of Object.entries(GROUPS)) {
+  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  console.error(`Measuring: ${name}`);
+  for (const { work, baseline, target, oursMs, baselineMs, met } of await measure(values.full ? 'full' : 'quick')) {
+    const [ours, theirs] = [statsOf(oursMs), statsOf(baselineMs)];
+    results.push({
+      work,
+      ours,
+      baseline,
+      theirs,
+      ratio: ours.median / theirs.median,
+      runs: oursMs.length,
+      target,
+      met: met(ours, theirs),
+    });
+  }
+}
+
+const machine = `${cpus().length} × ${cpus()[0]?.model ?? 'unknown'}, Node ${process.versions.node}`;
+if (values.json) console.log(JSON.stringify({ machine, results }, null, 2));
+else {
+  const figure = (value: number): string => String(Number(value.toPrecision(3)));
+  const times = ({ median, p99 }: Stats): string => `${figure(median)} / ${figure(p99)}`;
+  const rows = results.map(({ work, ours, baseline, theirs, ratio, target, met }) => [
+    work,
+    times(ours),
+    baseline,
+    times(theirs),
+    ratio < 1 ? `${figure(1 / ratio)}× faster` : `${figure(ratio)}× as long`,
+    `${target}: ${met ? 'met' : 'MISSED'}`,
+  ]);
+  console.log(
+    [machine, ...table(['WORK', 'MEDIAN / P99 MS', 'BASELINE', 'MEDIAN / P99 MS', 'RATIO', 'TARGET'], rows)].join('\n'),
+  );
+}
