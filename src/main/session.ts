@@ -26,13 +26,17 @@ export class Session {
   demo: DemoFleet | null = null;
   problems: string[] = [];
   readonly #onChange: () => void;
+  /** Tampering that was found before there was an alarm board. */
+  #tampering: string | null = null;
 
   constructor({ dataDir, env, onChange }: SessionOptions, fleet: FleetChoice | DemoLauncher) {
     this.isDemo = typeof fleet === 'function';
     this.#onChange = onChange;
     this.workstation = openWorkstation(storageDir(dataDir, this.isDemo), this.isDemo ? demoEnvironment(env) : env, {
       onStatus: onChange,
-      onTampered: (message): void => void this.station?.alarms.board.raise('history-tampered', null, message),
+      onTampered: (message): void => this.#onTampered(message),
+      onCheckpoint: (): void => this.station?.evidence?.witness.announce(),
+      askWitnesses: async (publicKey) => (await this.station?.evidence?.witness.ask(publicKey)) ?? [],
     });
     if (typeof fleet === 'function') this.opened = this.#openDemo(fleet);
     else {
@@ -115,5 +119,11 @@ export class Session {
       if (!(error instanceof Refusal)) throw error;
       this.problems.unshift(error.message);
     }
+    if (this.#tampering !== null) this.#onTampered(this.#tampering);
+  }
+
+  #onTampered(message: string): void {
+    this.#tampering = message;
+    this.station?.alarms.board.raise('history-tampered', null, message);
   }
 }

@@ -18,6 +18,7 @@ import { RosterFile } from './fleet/roster-file.ts';
 import { Roster, type Arrival } from './fleet/roster.ts';
 import { consoleSubscriptions, Inbound } from './inbound.ts';
 import { IncidentRecorder } from './incident-recorder.ts';
+import { keepEvidence, type Evidence } from './incidents/evidence.ts';
 import { LinkWatch } from './link-watch.ts';
 import { Credentials } from './operator/credentials.ts';
 import { SafetyAlerts } from './safety/alerts.ts';
@@ -69,6 +70,8 @@ export class Station implements SafetyContext {
   readonly watch: SafetyWatch;
   readonly inbound: Inbound;
   readonly view: StationView;
+  /** Null for a command, which leaves too soon to capture a stop or to be a witness. */
+  readonly evidence: Evidence | null;
   /** Resolves once the keys have been read, or have failed to be. */
   readonly keysRead: Promise<void>;
   readonly #options: StationOptions;
@@ -117,6 +120,7 @@ export class Station implements SafetyContext {
       onConnectivity: (up): void => this.#onConnectivity(up),
       onFault: (error): void => this.fault(error),
     });
+    this.evidence = role === 'console' ? keepEvidence(this) : null;
     this.#ticker = setInterval(() => this.#guarded(() => this.#tick()), TICK_MS);
     this.keysRead = this.credentials.reload();
     this.#recordSelf('started');
@@ -177,6 +181,7 @@ export class Station implements SafetyContext {
 
   takeConsoleMessage(message: Message<'console'>): void {
     this.watch.takeConsoleMessage(message);
+    this.evidence?.witness.take(message);
   }
 
   noteOwnEnvelope(key: string, text: string): void {
@@ -218,7 +223,7 @@ export class Station implements SafetyContext {
     if (this.keeper.phase.name === 'enforcing') this.latch.markTended();
     this.rosterFile.saver.touch();
     this.#recordSelf('closed');
-    await Promise.all([this.link.close(), this.save(), this.keysRead]);
+    await Promise.all([this.evidence?.close(), this.link.close(), this.save(), this.keysRead]);
   }
 
   #step(): void {
@@ -282,11 +287,10 @@ export class Station implements SafetyContext {
 
   #onWaking(blindMs: number, now: number): void {
     const summary = `The console was suspended or frozen for ${Math.round(blindMs / 1000)} s`;
-    this.history.record({ kind: 'link.down', severity: 'warning', summary, at: Date.now() - blindMs });
+    const detail = { consoleId: this.consoleId, until: Date.now() };
+    this.history.record({ kind: 'console.paused', severity: 'warning', summary, at: detail.until - blindMs, detail });
     this.keeper.noteAbsence(blindMs);
-    if (this.linkUpAt === null) return;
-    this.history.record({ kind: 'link.up', severity: 'info', summary: 'The console is listening again' });
-    this.#resetLink(true, now);
+    if (this.linkUpAt !== null) this.#resetLink(true, now);
   }
 
   #resetLink(up: boolean, now: number): void {

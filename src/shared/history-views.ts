@@ -70,7 +70,7 @@ export interface Lane {
   peer: string;
   /** The last stop state recorded; null if none was. */
   state: string | null;
-  /** When it reached that state, if that is `stopped`. */
+  /** From the incident's first stop until it reached that state, if that is `stopped`. */
   stoppedMs: number | null;
   lockedMs: number | null;
   resumeState: string | null;

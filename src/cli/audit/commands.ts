@@ -10,8 +10,9 @@ import type { Incident } from '../../shared/history-views.ts';
 import { historyActions, type HistoryRecord } from '../../shared/history.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
+import { UsageError, type Outcome } from '../output.ts';
 import { filterOf, incidentId } from './filter.ts';
-import { UsageError, type Invocation, type Outcome } from './run.ts';
+import type { Invocation } from './run.ts';
 
 function recordLine({ seq, at, severity, kind, peer, actor, summary }: HistoryRecord): string {
   const who = [peer, actor].filter((name) => name !== null && !summary.includes(name)).join(', ');

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { History } from '../../main/audit/history.ts';
 import { historyFilterSchema, type HistoryFilter } from '../../shared/history.ts';
 import { Refusal } from '../../shared/refusal.ts';
-import { UsageError, type Invocation } from './run.ts';
+import { UsageError } from '../output.ts';
+import type { Invocation } from './run.ts';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const isoDateTime = z.iso.datetime({ local: true, offset: true });

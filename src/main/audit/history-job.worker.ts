@@ -1,3 +1,4 @@
+import type { Testimony } from '../../mesh/witness/checkpoint.ts';
 import type { Problem, Progress } from '../../shared/history-jobs.ts';
 import { verifyBundle } from './export/bundle.ts';
 import { exportHistory } from './export/export.ts';
@@ -8,7 +9,7 @@ import type { Secrets } from './secrets.ts';
 import { withSnapshot } from './store/database.ts';
 import { serve } from './thread.ts';
 import { checkIndexes } from './verify/indexes.ts';
-import { examine, findingsFrom, type Findings, type Testimony } from './verify/verify.ts';
+import { examine, findingsFrom, type Findings } from './verify/verify.ts';
 
 const PROGRESS_MS = 100;
 

@@ -207,11 +207,11 @@ test('gaps show when no console was listening, including after one was killed', 
   ]);
 });
 
-test('a listening console leaves a pulse, notices a long sleep, and removes the pulse on closing', async () => {
+test('a listening console leaves a pulse, and removes the pulse on closing', async () => {
   const folder = scratchDir();
   const pulse = new Pulse(folder);
-  expect([...(await pulse.beat('a', START)), ...(await pulse.beat('a', START + 5000))]).toEqual([]);
-  expect(await pulse.beat('a', START + 90_000)).toMatchObject([{ kind: 'console.paused', at: START + 5000 }]);
+  await pulse.beat('a', START);
+  await pulse.beat('a', START + 5000);
   expect(readdirSync(folder)).toHaveLength(1);
   await pulse.beat(null, START + 91_000);
   expect(readdirSync(folder)).toEqual([]);

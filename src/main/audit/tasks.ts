@@ -1,4 +1,4 @@
-import { publicKeyOf } from '../../mesh/witness/checkpoint.ts';
+import { publicKeyOf, type Testimony } from '../../mesh/witness/checkpoint.ts';
 import type {
   BundleVerification,
   ExportReport,
@@ -17,7 +17,6 @@ import type { Journal, JournalOptions } from './journal.ts';
 import { secretsIn, type Secrets } from './secrets.ts';
 import { Thread } from './thread.ts';
 import { conclude } from './verify/verdict.ts';
-import type { Testimony } from './verify/verify.ts';
 
 const FLEET_KEY = 'fleet-audit-key';
 

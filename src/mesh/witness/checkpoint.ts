@@ -1,5 +1,6 @@
-import { createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
+import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
+import { parsePublicKey, signerOf, signText, verifyText } from '../signing.ts';
 
 /** An Ed25519 public key: its 32 bytes in base64url. */
 export const publicKeySchema = z.string().regex(/^[\w-]{42}[AEIMQUYcgkosw048]$/);
@@ -14,17 +15,20 @@ export const checkpointSchema = z.object({
 });
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
-export function publicKeyOf(privateKey: KeyObject): string {
-  return String(createPublicKey(privateKey).export({ format: 'jwk' }).x);
+/** A checkpoint as a witness returned it. It is not trusted until its signature has been checked. */
+export interface Testimony {
+  witness: string;
+  checkpoint: unknown;
 }
 
-export function signText(text: string, privateKey: KeyObject): string {
-  return sign(null, Buffer.from(text), privateKey).toString('base64url');
+/** Without the padding that the fleet's own keys carry. */
+export function publicKeyOf(privateKey: KeyObject): string {
+  return signerOf(privateKey).publicKey.slice(0, -1);
 }
 
 export function isSignedBy(publicKey: string, text: string, signature: string): boolean {
-  const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x: publicKey } });
-  return verify(null, Buffer.from(text), key, Buffer.from(signature, 'base64url'));
+  const key = parsePublicKey(publicKey);
+  return key !== null && verifyText(text, signature, key);
 }
 
 function statement({ seq, mac, at }: Pick<Checkpoint, 'seq' | 'mac' | 'at'>): string {

@@ -3,13 +3,8 @@ import { createHash, type KeyObject } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import {
-  isSignedBy,
-  jsonOrUndefined,
-  publicKeyOf,
-  publicKeySchema,
-  signText,
-} from '../../../mesh/witness/checkpoint.ts';
+import { signText } from '../../../mesh/signing.ts';
+import { isSignedBy, jsonOrUndefined, publicKeyOf, publicKeySchema } from '../../../mesh/witness/checkpoint.ts';
 import type { BundleVerification, Verification } from '../../../shared/history-jobs.ts';
 import { END_OF_TIME } from '../../../shared/history.ts';
 import { countOf } from '../../../shared/plain-text.ts';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { open, rename, rm, writeFile, type FileHandle } from 'node:fs/promises';
+import type { Testimony } from '../../../mesh/witness/checkpoint.ts';
 import type { ExportReport } from '../../../shared/history-jobs.ts';
 import type { RecordDetail } from '../../../shared/history-views.ts';
 import type { ExportFormat, HistoryFilter } from '../../../shared/history.ts';
@@ -14,7 +15,7 @@ import { rangeOf, select } from '../read/selection.ts';
 import { withSnapshot, type Connection } from '../store/database.ts';
 import { checkIndexes } from '../verify/indexes.ts';
 import { conclude } from '../verify/verdict.ts';
-import { examine, type Testimony } from '../verify/verify.ts';
+import { examine } from '../verify/verify.ts';
 import { bundle } from './bundle.ts';
 import { writeMcap } from './mcap.ts';
 import { htmlReport, MAX_REPORT_RECORDS } from './report.ts';

@@ -1,3 +1,4 @@
+import { CAPTURE_MARGIN_MS } from '../../../shared/history-capture.ts';
 import type { Attachment, Incident, IncidentDetail, Lane } from '../../../shared/history-views.ts';
 import { END_OF_TIME, type HistoryArguments, type HistoryRecord } from '../../../shared/history.ts';
 import { Refusal } from '../../../shared/refusal.ts';
@@ -6,10 +7,19 @@ import { positionAt } from '../store/schema.ts';
 import { gaps } from './gaps.ts';
 import { LIST_COLUMNS, parseDetail, positionOf } from './records.ts';
 
-const MARGIN_MS = 30_000;
 const MAX_LISTED = 500;
 const MAX_LANE_EVENTS = 40;
-const LANE_KINDS = new Set(['stop.reply', 'stop.peer', 'stop.locked', 'resume.peer', 'safety.event']);
+const LANE_KINDS = new Set([
+  'stop.reply',
+  'stop.peer',
+  'stop.locked',
+  'resume.peer',
+  'safety.event',
+  'peer.lost',
+  'peer.returned',
+  'peer.restarted',
+]);
+const ALERT_KINDS = new Set(['safety.rejected', 'link.down', 'console.fault', 'console.paused', 'incident.uncaptured']);
 const OPENING = "kind IN ('stop.pressed', 'stop.heard')";
 
 type Row = HistoryRecord & { detail: string | null };
@@ -98,7 +108,7 @@ export function incidentDetail(connection: Connection, query: { incident: string
     if (record.peer !== null && LANE_KINDS.has(record.kind)) {
       const lane = lanes.get(record.peer) ?? emptyLane(record.peer);
       lanes.set(record.peer, lane);
-      extend(lane, record, parseDetail(detail));
+      extend(lane, record, parseDetail(detail), record.at - incident.openedAt);
     }
     const list = listFor(record.kind);
     if (list && lists[list].push(record) > MAX_LISTED) lists[list].shift();
@@ -112,13 +122,16 @@ export function incidentDetail(connection: Connection, query: { incident: string
       (a, b) => settled(a) - settled(b) || a.peer.localeCompare(b.peer, 'en', { numeric: true }),
     ),
     attachments: attachments(connection, query),
-    gaps: gaps(connection, { from: incident.openedAt - MARGIN_MS, to: (incident.releasedAt ?? Infinity) + MARGIN_MS }),
+    gaps: gaps(connection, {
+      from: incident.openedAt - CAPTURE_MARGIN_MS,
+      to: (incident.releasedAt ?? Infinity) + CAPTURE_MARGIN_MS,
+    }),
   };
 }
 
 function listFor(kind: string): 'milestones' | 'alerts' | 'notes' | null {
   if (kind === 'incident.note') return 'notes';
-  if (kind.startsWith('alarm.') || kind === 'safety.rejected') return 'alerts';
+  if (kind.startsWith('alarm.') || ALERT_KINDS.has(kind)) return 'alerts';
   return /^(stop|resume)\./.test(kind) && !LANE_KINDS.has(kind) ? 'milestones' : null;
 }
 
@@ -126,15 +139,23 @@ function emptyLane(peer: string): Lane {
   return { peer, state: null, stoppedMs: null, lockedMs: null, resumeState: null, events: [], omitted: 0 };
 }
 
-function extend(lane: Lane, { seq, at, kind, summary }: HistoryRecord, detail: Record<string, unknown>): void {
+function extend(
+  lane: Lane,
+  { seq, at, kind, summary }: HistoryRecord,
+  detail: Record<string, unknown>,
+  sinceOpeningMs: number,
+): void {
   const state = kind.endsWith('.peer') ? textOf(detail.state) : null;
   const ms = typeof detail.ms === 'number' ? detail.ms : null;
+  // A record's own `ms` counts from the latest press, so a peer that took three presses would look quick.
+  const elapsedMs = Math.max(ms ?? 0, sinceOpeningMs);
   if (kind === 'stop.peer') {
     // A peer that moves again after stopping must not keep the time at which it stopped.
-    lane.stoppedMs = state === 'stopped' ? (lane.stoppedMs ?? ms) : null;
+    lane.stoppedMs = state === 'stopped' ? (lane.stoppedMs ?? elapsedMs) : null;
     lane.state = state;
   }
-  if (kind === 'stop.locked') lane.lockedMs = ms;
+  if (kind === 'stop.locked') lane.lockedMs ??= elapsedMs;
+  if (kind === 'peer.restarted') lane.lockedMs = null;
   if (kind === 'resume.peer') lane.resumeState = state;
   if (lane.events.push({ seq, at, kind, state, ms, summary }) > MAX_LANE_EVENTS) {
     lane.events.splice(MAX_LANE_EVENTS / 2, 1);

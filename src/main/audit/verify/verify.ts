@@ -1,4 +1,4 @@
-import { publicKeyOf, validCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
+import { publicKeyOf, validCheckpoint, type Checkpoint, type Testimony } from '../../../mesh/witness/checkpoint.ts';
 import type { Problem, Verification } from '../../../shared/history-jobs.ts';
 import { countOf } from '../../../shared/plain-text.ts';
 import { messageOf, Refusal } from '../../../shared/refusal.ts';
@@ -11,12 +11,6 @@ import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
 import { withSnapshot, type Connection } from '../store/database.ts';
 import { isDamage } from './indexes.ts';
 import { checkLinks, MAX_PROBLEMS } from './links.ts';
-
-/** A checkpoint as a witness returned it. It is not trusted until its signature has been checked. */
-export interface Testimony {
-  witness: string;
-  checkpoint: unknown;
-}
 
 export type Findings = Pick<Verification, 'records' | 'problems' | 'notes' | 'checkpoint' | 'witnessed'> & {
   /** Set when a checkpoint shows that the chain, though sound in itself, is not the one written: how far it still is. */

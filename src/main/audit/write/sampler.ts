@@ -42,7 +42,7 @@ export class Sampler {
     } else {
       group.counted ??= { count: 0, firstAt: Date.now(), last: record };
       group.counted.count++;
-      group.counted.last = record;
+      group.counted.last = { ...record, at: record.at ?? Date.now() };
     }
   }
 
@@ -59,9 +59,11 @@ export class Sampler {
         continue;
       }
       const { count, firstAt, last } = counted;
-      const { kind, severity, incident } = last;
+      // It stands in for the last one, or a peer that changed often would be left in a state that it has since left.
+      const { kind, severity, incident, peer, at } = last;
       const summary = `${count.toLocaleString('en-US')} more like this, counted but not kept: ${last.summary.slice(0, 200)}`;
-      this.#write({ kind, severity, incident, summary, detail: { group: group.slice(0, 300), count, firstAt } });
+      const detail = { ...last.detail, group: group.slice(0, 300), count, firstAt };
+      this.#write({ kind, severity, incident, peer, at, summary, detail });
       // A flood earns new samples only after a quiet period.
       this.#groups.set(group, { allowance: 0, counted: null });
     }

@@ -30,6 +30,7 @@ export class Writer {
   #checkpoint: Checkpoint | null = null;
   /** The links and faults behind the latest notice of a break, so that one break gives one notice. */
   #noted = new Set<string | null>();
+  #recalled = false;
   readonly #spare: SpareKey = {};
 
   constructor(dir: string, host: WriterHost) {
@@ -58,8 +59,7 @@ export class Writer {
   tend(consoleId: string | null): Promise<{ lastSeq: number; checkpoint: Checkpoint | null }> {
     return this.#using(async (chain) => {
       const append = (entries: Entry[]): Promise<number> => this.#add(chain, () => entries);
-      const pause = await this.#pulse.beat(consoleId, Date.now());
-      if (pause.length > 0) await append(pause);
+      await this.#pulse.beat(consoleId, Date.now());
       await this.#pulse.bury(append);
       await drainSpool(this.#paths.spool, append);
       if (headOf(chain.connection)?.mac !== this.#checkpoint?.mac) await this.#signHead(chain);
@@ -103,6 +103,7 @@ export class Writer {
       if (!this.#chain) {
         this.#chain = new Chain(openForWriting(this.#paths.database), this.#host, this.#spare);
         this.#noted.clear();
+        this.#recallBreak(this.#chain);
         await this.#recordContradictions(this.#chain);
       }
       return await work(this.#chain);
@@ -120,6 +121,14 @@ export class Writer {
     });
     if (added > 0) this.#written = head;
     return head.seq;
+  }
+
+  /** A break may have been noted by a command, or by a console with no fleet, and neither has an alarm to raise. */
+  #recallBreak({ connection }: Chain): void {
+    if (this.#recalled) return;
+    const noted = connection.first<{ summary: string }>("SELECT summary FROM records WHERE kind = 'history.broken'");
+    this.#recalled = true;
+    if (noted) void this.#host.tampered(noted.summary);
   }
 
   /** A new checkpoint replaces the old one, so whatever the old one reveals goes into the chain first. */

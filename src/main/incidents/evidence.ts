@@ -1,0 +1,45 @@
+/** What a console does for the history while it is on the mesh: it captures each stop, and serves as a witness. */
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { WitnessDesk } from '../../mesh/witness/desk.ts';
+import { messageOf } from '../../shared/refusal.ts';
+import { peerRow } from '../fleet/peer-view.ts';
+import type { Station } from '../station.ts';
+import { Capture } from './capture.ts';
+
+export interface Evidence {
+  witness: WitnessDesk;
+  close(): Promise<void>;
+}
+
+export function keepEvidence(station: Station): Evidence {
+  const { consoleId, workstation, peers, settings, latch, view } = station;
+  const { history } = workstation;
+  const witness = new WitnessDesk({
+    name: `${consoleId} on ${hostname()}`,
+    folder: join(workstation.dir, 'witness'),
+    put: (key, text): void => station.link.put(key, text),
+    own: () => history.checkpoint(),
+    onError(error) {
+      const summary = `Other consoles' checkpoints may not be kept: ${messageOf(error)}`;
+      history.recordSample('witness.failed', { kind: 'witness.failed', severity: 'warning', summary });
+    },
+  });
+  const capture = new Capture({
+    consoleId,
+    history,
+    stops: () => latch.stops,
+    peers: () => [...peers.keys()],
+    row(id) {
+      const peer = peers.get(id);
+      return peer ? peerRow(peer, settings.limits, performance.now()) : null;
+    },
+    motion: (id, from, to) => peers.get(id)?.motionTrend.read(from, to) ?? { times: [], series: [] },
+    overview: () => ({
+      link: view.link().state,
+      stop: view.stop && { outcome: view.stop.outcome, headline: view.stop.headline },
+    }),
+    fault: (error): void => station.fault(error),
+  });
+  return { witness, close: async () => void (await Promise.all([capture.close(), witness.close()])) };
+}
