@@ -1,4 +1,5 @@
 /** Tells motion from sensor noise in one stream of telemetry. Where it cannot tell, it does not say "still". */
+import { Channel } from './channel.ts';
 import type { Reading } from './readings.ts';
 
 /** Radians or metres, and the same per second. */
@@ -11,19 +12,7 @@ const QUIET_MS = 300;
 const QUIET_SAMPLES = 3;
 /** Moves this close together are one slow motion, and the quiet must outlast the pauses in it. */
 const SLOW_MOTION_MS = 5000;
-/** Noise turns back and forth. Steps above this share of it that all go one way are a creep, and not yet rest. */
-const CREEP_SHARE = 0.02;
 const MAX_CHANNELS = 2048;
-
-interface Channel {
-  anchor: number;
-  last: number;
-  /** Steps in a row in one direction, signed. */
-  run: number;
-  /** It has moved, and has not been seen to come to rest. */
-  unsettled: boolean;
-  seenIn: number;
-}
 
 export class MotionTracker {
   /** `settling` is too early to say. `partly-still` is still as far as it could be read. */
@@ -36,9 +25,9 @@ export class MotionTracker {
   readonly #channels = new Map<string, Channel>();
   #coarse = false;
   #samples = 0;
-  #quietSamples = 0;
-  #quietSince = 0;
-  #quietNeededMs = QUIET_MS;
+  #latestTime = Infinity;
+  /** The spell since the last move: when it began by the peer's clock and by ours, and what it must come to. */
+  #quiet = { since: 0, heardSince: 0, samples: 0, neededMs: QUIET_MS, turnsOfASwing: 0 };
 
   constructor(noiseAllowance: number) {
     this.#allowance = noiseAllowance;
@@ -46,77 +35,100 @@ export class MotionTracker {
 
   add(readings: Reading[], now: number, claimedAt: number | null): void {
     // The same sample again says nothing new, least of all that the peer is still.
-    if (claimedAt !== null && claimedAt === this.claimedAt) return;
+    const sameTime = claimedAt !== null && claimedAt === this.claimedAt;
+    if (sameTime && !readings.some((reading) => this.#hasChanged(reading))) return;
     // Samples that were queued arrive together, so time between them is taken from the peer where it gives one.
     const time = claimedAt === null ? now : claimedAt * 1000;
-    if (this.#samples++ === 0 || time < this.#quietSince) this.#restartQuiet(time);
+    const inOrder = time >= this.#latestTime;
+    const { moved, unreadable } = this.#read(readings);
+    // A sample whose time has not advanced can show motion, but never rest.
+    if (sameTime && !moved) return;
+    this.#latestTime = time;
     this.heardAt = now;
     this.claimedAt = claimedAt;
-    this.#coarse ||= readings.some(({ name, value }) => isCoarseEvidence(name, value));
-
-    let moved = false;
-    let creeping = false;
-    let unreadable = false;
-    for (const reading of readings) {
-      const channel = Number.isFinite(reading.value) ? this.#channelFor(reading) : null;
-      if (!channel) unreadable = true;
-      else if (this.#advance(channel, reading)) moved = channel.unsettled = true;
-      else creeping ||= Math.abs(channel.run) >= Math.max(2, this.#quietSamples);
-    }
 
     if (moved) this.#noteMove(now, time);
-    else this.#quietSamples++;
-    const quiet = this.#quietSamples >= QUIET_SAMPLES && time - this.#quietSince >= this.#quietNeededMs;
-    if (moved) this.verdict = 'moving';
-    else if (quiet && (!creeping || this.verdict.endsWith('still'))) this.#comeToRest(unreadable);
+    else if (inOrder) this.#noteQuiet(readings, now, time, unreadable);
+    else {
+      this.#restartQuiet(now, time);
+      if (this.verdict !== 'moving') this.verdict = 'settling';
+    }
   }
 
-  #channelFor({ name, value }: Reading): Channel | null {
-    let channel = this.#channels.get(name);
-    if (!channel && this.#channels.size < MAX_CHANNELS) {
-      channel = { anchor: value, last: value, run: 0, unsettled: false, seenIn: 0 };
-      this.#channels.set(name, channel);
+  #hasChanged({ name, value }: Reading): boolean {
+    return Number.isFinite(value) && this.#channels.get(name)?.last !== value;
+  }
+
+  #read(readings: Reading[]): { moved: boolean; unreadable: boolean } {
+    const found = { moved: false, unreadable: false };
+    this.#samples++;
+    this.#coarse ||= readings.some(isCoarseEvidence);
+    for (const reading of readings) {
+      const channel = Number.isFinite(reading.value) ? this.#channelFor(reading) : null;
+      if (!channel) found.unreadable = true;
+      else if (channel.read(reading.value, this.#noiseOf(reading), this.#samples)) found.moved = true;
     }
+    return found;
+  }
+
+  #channelFor({ name, quantity, value }: Reading): Channel | null {
+    let channel = this.#channels.get(name);
+    if (!channel && this.#channels.size < MAX_CHANNELS)
+      this.#channels.set(name, (channel = new Channel(quantity, value)));
     return channel ?? null;
   }
 
-  #advance(channel: Channel, { name, quantity, value }: Reading): boolean {
-    const noise = this.#allowance * (this.#coarse && name.endsWith('.pos') ? COARSE_NOISE : NOISE[quantity]);
-    const step = value - channel.last;
-    channel.last = value;
-    channel.seenIn = this.#samples;
-    if (quantity === 'velocity') return Math.abs(value) > noise;
-    const direction = Math.abs(step) > noise * CREEP_SHARE ? Math.sign(step) : 0;
-    channel.run = direction === Math.sign(channel.run) ? channel.run + direction : direction;
-    const travelled = Math.abs(value - channel.anchor);
-    const wrapped = quantity === 'heading' && Math.abs(travelled - 2 * Math.PI) <= noise;
-    return travelled > noise && !wrapped;
+  #noiseOf({ name, quantity }: Reading): number {
+    return this.#allowance * (this.#coarse && isServo(name) ? COARSE_NOISE : NOISE[quantity]);
   }
 
   #noteMove(now: number, time: number): void {
-    const pause = time - this.#quietSince;
+    const quiet = this.#quiet;
+    const pause = time - quiet.since;
     const slow = this.movedAt > -Infinity && pause < SLOW_MOTION_MS;
-    this.#quietNeededMs = slow ? Math.max(QUIET_MS, 2 * pause) : QUIET_MS;
+    quiet.neededMs = slow ? Math.max(QUIET_MS, 2 * pause) : QUIET_MS;
+    // Slowing down gradually looks the same whether it ends in rest or in turning back.
+    quiet.turnsOfASwing = quiet.samples > 0 ? 1 : 0;
+    this.verdict = 'moving';
     this.movedAt = now;
-    this.#restartQuiet(time);
-    for (const channel of this.#channels.values()) channel.anchor = channel.last;
+    this.#restartQuiet(now, time);
   }
 
-  #restartQuiet(time: number): void {
-    this.#quietSince = time;
-    this.#quietSamples = 0;
+  #restartQuiet(now: number, time: number): void {
+    Object.assign(this.#quiet, { since: time, heardSince: now, samples: 0 });
+    for (const channel of this.#channels.values()) channel.reanchor();
+  }
+
+  #noteQuiet(readings: Reading[], now: number, time: number, unreadable: boolean): void {
+    const { since, heardSince, neededMs, turnsOfASwing } = this.#quiet;
+    const spell = { ms: time - since, samples: ++this.#quiet.samples, turnsOfASwing };
+    // Our own clock must roughly agree, or a peer's clock that jumped would pass for a long quiet.
+    if (spell.samples < QUIET_SAMPLES || spell.ms < neededMs || now - heardSince < neededMs / 2) return;
+    const creeping = (reading: Reading): boolean =>
+      this.#channels.get(reading.name)?.isCreeping(this.#noiseOf(reading), spell) ?? false;
+    if (this.verdict.endsWith('still') || !readings.some(creeping)) this.#comeToRest(unreadable);
   }
 
   #comeToRest(unreadable: boolean): void {
     let lostWhileMoving = false;
+    let unseen = unreadable;
     for (const channel of this.#channels.values()) {
-      if (channel.seenIn === this.#samples) channel.unsettled = false;
-      else lostWhileMoving ||= channel.unsettled;
+      // A joint may rest at the very edge of its band, where noise alone would later read as a move.
+      if (this.verdict === 'moving') channel.reanchor();
+      const watched = channel.readIn === this.#samples && channel.readRunning > QUIET_SAMPLES;
+      if (watched) channel.unsettled = false;
+      lostWhileMoving ||= channel.unsettled;
+      unseen ||= !watched;
     }
-    this.verdict = lostWhileMoving ? 'settling' : unreadable ? 'partly-still' : 'still';
+    this.verdict = lostWhileMoving ? 'settling' : unseen ? 'partly-still' : 'still';
   }
 }
 
-function isCoarseEvidence(name: string, value: number): boolean {
-  return Math.abs(value) > BEYOND_RADIANS && Number.isFinite(value) && name.endsWith('.pos');
+function isCoarseEvidence({ name, value }: Reading): boolean {
+  return Math.abs(value) > BEYOND_RADIANS && Number.isFinite(value) && isServo(name);
+}
+
+/** A base or a wheel passes seven metres or radians without being in degrees. */
+function isServo(name: string): boolean {
+  return name.endsWith('.pos') && !/base_(x|y|yaw)\.pos$|wheel/.test(name);
 }

@@ -1,6 +1,6 @@
 /** Picks out of a peer's telemetry the numbers that say whether it is moving. */
 import type { TelemetryTopic } from '../../mesh/keys.ts';
-import type { Body } from '../../mesh/messages.ts';
+import { clipped, type Body } from '../../mesh/messages.ts';
 import { isObject } from '../../mesh/python-json.ts';
 
 /** A `heading` is a position that wraps round at a full turn. */
@@ -16,27 +16,31 @@ export interface Reading {
 const MAX_READINGS = 1024;
 const MAX_DEPTH = 5;
 
+/** A composite robot lists its parts among its joints, with counts that stay the same when no joint can be read. */
+const PARTS = 'parts';
 const NOT_MOTION = /(^|[._])(effort|torque|tau|force|current|load|voltage|temp\w*|covariance|stamp|timestamp|header)$/;
 const VELOCITY = /^(v[xyz]?|w[xyz]?|vyaw|omega|linear|angular|twist)$|(^|[._])(vel|velocity|speed|rate|dq)(_[xyz])?$/;
 const HEADING = /^(theta|yaw|heading|roll|pitch|rpy)$/;
-const POSITION = /^([xyz]|quat|quaternion|orientation|translation|rotation)$|(^|_)(pos|position|pose)$/;
+const POSITION = /^([xyz]|quat|quaternion|orientation|translation|rotation)$|(^|_)(pos|position|pose)(_[xyz])?$/;
+/** These say where a robot is, in units whose noise we cannot judge. */
+const GEOGRAPHIC = /^(lat|lon|lng|latitude|longitude)$/;
 
 export function motionReadings(topic: Exclude<TelemetryTopic, 'health'>, body: Body): Reading[] {
   const readings: Reading[] = [];
+  const quantityOf = topic === 'state' ? jointQuantity : poseQuantity;
   const collect = (value: unknown, name: string, quantity: Quantity | null, depth: number): void => {
-    if (typeof value === 'number' || value === null) {
-      if (quantity) readings.push({ name, quantity, value: value ?? NaN });
-    } else if (depth < MAX_DEPTH && (Array.isArray(value) || isObject(value))) {
+    const nested = Array.isArray(value) || isObject(value);
+    if (!nested || depth === MAX_DEPTH) {
+      // Names and flags travel beside the numbers. Anything else that is not a number is one that we cannot read.
+      const label = typeof value === 'boolean' || (typeof value === 'string' && !/^[-+.]*(\d|nan$|inf)/i.test(value));
+      if (quantity && !label) readings.push({ name, quantity, value: typeof value === 'number' ? value : NaN });
+    } else {
       for (const [field, inner] of Object.entries(value)) {
         if (readings.length >= MAX_READINGS) return;
-        if (NOT_MOTION.test(field)) continue;
-        const path = name === '' ? field.slice(0, 80) : `${name}.${field.slice(0, 80)}`;
-        collect(
-          inner,
-          path,
-          topic === 'state' ? jointQuantity(field, quantity) : poseQuantity(field, quantity),
-          depth + 1,
-        );
+        if (NOT_MOTION.test(field.slice(-80)) || (depth === 0 && field === PARTS)) continue;
+        const path = name === '' ? clipped(field, 80) : `${name}.${clipped(field, 80)}`;
+        if (GEOGRAPHIC.test(field)) collect(null, path, 'position', depth + 1);
+        else collect(inner, path, quantityOf(field, quantity), depth + 1);
       }
     }
   };
@@ -66,7 +70,7 @@ export function healthReadings(body: Body): Reading[] {
     ['Battery %', body.battery_pct],
     ['CPU load', body.cpu_load],
     ['Memory %', body.mem_pct],
-    ...temperatures.map(([part, value]): [string, unknown] => [`${part.slice(0, 40)} °C`, value]),
+    ...temperatures.map(([part, value]): [string, unknown] => [`${clipped(part, 40)} °C`, value]),
   ];
   return named.flatMap(([name, value]) => (typeof value === 'number' ? [{ name, quantity: 'position', value }] : []));
 }
