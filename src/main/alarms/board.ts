@@ -1,5 +1,4 @@
 /** The current alarms: one row for each condition and source, however often it recurs. */
-import { MovingWindow } from '../../mesh/rate-limit.ts';
 import type { Alarm, AlarmBoard as BoardView, AlarmKind, Evidence } from '../../shared/alarms.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { Recorder } from '../audit/recorder.ts';
@@ -9,7 +8,7 @@ import { CATALOGUE } from './catalogue.ts';
 const ROWS_PER_KIND = 3;
 /** An acknowledged row lingers, so that a link that flaps or a flood that goes on is still the one alarm. */
 const LINGER_MS = 60_000;
-/** An acknowledged alarm that comes back after this much quiet is a new one. */
+/** An alarm that comes back after this much quiet is a new one, though it was acknowledged or silenced. */
 const RECURRENCE_MS = 20_000;
 const FLOOD = { alarms: 10, windowMs: 10 * 60_000 };
 const MAX_REPORTERS = { shown: 20, counted: 10_000 };
@@ -22,9 +21,10 @@ export class AlarmBoard {
   readonly #rows = new Map<string, Alarm>();
   readonly #reporters = new Map<string, Set<string>>();
   readonly #unsilenced = new Set<string>();
-  readonly #newAlarms = new MovingWindow(FLOOD.alarms + 1, FLOOD.windowMs);
-  /** For each kind that is a standing condition, how many sources share its one unnamed row. */
-  readonly #foldedCounts = new Map<AlarmKind, number>();
+  /** For each kind that is a standing condition, the sources in its one unnamed row and when each last held. */
+  readonly #folded = new Map<AlarmKind, Map<string | null, number>>();
+  /** When the latest alarms were raised, on the monotonic clock. */
+  #raisedAt: number[] = [];
   #flood = false;
 
   constructor(history: Recorder | null, saved: Alarm[]) {
@@ -67,26 +67,28 @@ export class AlarmBoard {
   setCondition(kind: AlarmKind, causes: [subject: string | null, cause: string][]): void {
     const holding = new Set<string>();
     const folded: [string | null, string][] = [];
+    const known = this.#folded.get(kind);
+    const sharing = known ?? new Map<string | null, number>();
     const keep = (subject: string | null, cause: string, grew: boolean): void => {
-      const known = this.#rows.get(idOf(kind, subject));
-      const alarm = known?.active && !grew ? known : this.#occur(kind, subject, cause);
+      const row = this.#rows.get(idOf(kind, subject));
+      const alarm = row?.active && !grew ? row : this.#occur(kind, subject, cause, grew);
       if (alarm.latest !== cause) this.version++;
       Object.assign(alarm, { active: true, latest: cause });
       holding.add(alarm.id);
     };
     for (const [subject, cause] of causes) {
-      if (this.#subjectFor(kind, subject) === null) folded.push([subject, cause]);
+      if (sharing.has(subject) || this.#subjectFor(kind, subject) === null) folded.push([subject, cause]);
       else keep(subject, cause, false);
     }
     // A further source in the shared row is news, even if the row has been acknowledged.
-    const before = this.#foldedCounts.get(kind) ?? Infinity;
-    this.#foldedCounts.set(kind, folded.length);
-    if (folded[0])
-      keep(
-        null,
-        folded[0][1] + (folded.length > 1 ? ` The same goes for ${folded.length - 1} more.` : ''),
-        folded.length > before,
-      );
+    const grew = known !== undefined && folded.some(([subject]) => subject !== null && !known.has(subject));
+    const now = performance.now();
+    for (const [subject] of folded) sharing.set(subject, now);
+    const rememberedMs = CATALOGUE[kind].unshelvable ? 0 : RECURRENCE_MS;
+    for (const [subject, heldAt] of sharing) if (now - heldAt > rememberedMs) sharing.delete(subject);
+    this.#folded.set(kind, sharing);
+    const others = folded.length > 1 ? ` The same goes for ${folded.length - 1} more.` : '';
+    if (folded[0]) keep(null, folded[0][1] + others, grew);
     for (const alarm of this.#rows.values()) {
       if (alarm.kind !== kind || !alarm.active || holding.has(alarm.id)) continue;
       Object.assign(alarm, { active: false, lastAt: Date.now() });
@@ -97,7 +99,7 @@ export class AlarmBoard {
   acknowledge(ids: string[], by: string, comment: string): void {
     for (const alarm of ids.flatMap((id) => this.#rows.get(id) ?? [])) {
       alarm.acknowledged ??= { by, at: Date.now(), comment };
-      alarm.active &&= this.#foldedCounts.has(alarm.kind);
+      alarm.active &&= this.#folded.has(alarm.kind);
       this.#unsilenced.delete(alarm.id);
       this.version++;
     }
@@ -132,7 +134,7 @@ export class AlarmBoard {
       this.#reporters.delete(alarm.id);
       this.version++;
     }
-    const flood = this.#newAlarms.check() !== null;
+    const flood = performance.now() - (this.#raisedAt.at(-FLOOD.alarms - 1) ?? -Infinity) < FLOOD.windowMs;
     if (flood !== this.#flood) this.version++;
     this.#flood = flood;
   }
@@ -155,13 +157,15 @@ export class AlarmBoard {
     return named < ROWS_PER_KIND ? subject : null;
   }
 
-  #occur(kind: AlarmKind, subject: string | null, cause: string): Alarm {
+  #occur(kind: AlarmKind, subject: string | null, cause: string, grew = false): Alarm {
     const id = idOf(kind, subject);
     const now = Date.now();
     const { priority, title, advice, unshelvable = false } = CATALOGUE[kind];
     let alarm = this.#rows.get(id);
-    // What may not be shelved may not hide behind an earlier acknowledgement either.
-    const isNews = !alarm || (alarm.acknowledged !== null && (unshelvable || now - alarm.lastAt > RECURRENCE_MS));
+    // What may not be shelved may not hide behind an earlier acknowledgement or silence either.
+    const returned = !alarm || grew || unshelvable || Math.abs(now - alarm.lastAt) > RECURRENCE_MS;
+    const isNews = returned && alarm?.acknowledged !== null;
+    if (returned) this.#unsilenced.add(id);
     alarm ??= {
       ...{ id, kind, priority, subject, title, cause, latest: cause, advice, count: 0, firstAt: now, lastAt: now },
       ...{ active: true, acknowledged: null, shelved: null, shelvable: !unshelvable },
@@ -171,9 +175,9 @@ export class AlarmBoard {
     this.#rows.set(id, alarm);
     this.version++;
     if (isNews) {
-      Object.assign(alarm, { acknowledged: null, cause, evidence: [] });
-      this.#unsilenced.add(id);
-      this.#newAlarms.take();
+      Object.assign(alarm, { acknowledged: null, cause, evidence: [], reportedBy: [], reportedByCount: 0 });
+      this.#reporters.delete(id);
+      this.#raisedAt = [...this.#raisedAt.slice(-FLOOD.alarms), performance.now()];
       this.#note('alarm.raised', alarm, `${title}: ${cause}`);
     }
     return alarm;
