@@ -1,5 +1,5 @@
 /** Takes commands off the mesh, refuses the bad ones as upstream does, and replies. */
-import { wireTime } from './ids.ts';
+import { newHexId, wireTime } from './ids.ts';
 import { isIdentifier, replyKey } from './keys.ts';
 import { clipped, type Body, type Parsed } from './messages.ts';
 import { isObject } from './python-json.ts';
@@ -36,7 +36,9 @@ export class CommandDesk {
 
   receive(message: Parsed): void {
     const options = this.#options;
-    const { sender_id: sender = '', turn_id: turn = 'none', command } = message.body;
+    const { sender_id: sender = '', turn_id: named = null, command } = message.body;
+    // Upstream runs a command that names no turn, and it may be a stop.
+    const turn = named === null || named === '' ? newHexId() : named;
     if (sender === options.id) return;
     if ((sender !== '' && !isIdentifier(sender)) || !isIdentifier(turn)) {
       options.onRefused('its sender or turn is not a plain identifier', message);
@@ -58,12 +60,12 @@ export class CommandDesk {
       if (!this.#rateReplies.take()) refuse(limited.message);
     } else if (!isObject(command)) refuse('validation: command must be an object');
     else if (typeof action !== 'string') refuse('validation: action must be a string');
-    else if (this.#isReplay(action, sender, message.body.turn_id)) refuse('duplicate command rejected (replay)');
+    else if (this.#isReplay(action, sender, turn)) refuse('duplicate command rejected (replay)');
     else this.#run(() => options.answer(clipped(action, 64), command, message), reply);
   }
 
-  #isReplay(action: string, sender: string, turn: unknown): boolean {
-    if (READS.has(action) || typeof turn !== 'string') return false;
+  #isReplay(action: string, sender: string, turn: string): boolean {
+    if (READS.has(action)) return false;
     const key = `${sender}/${turn}`;
     if (this.#turns.get(key)) return true;
     // Past the sender's share a turn goes unremembered, and the command, which may be a stop, still runs.

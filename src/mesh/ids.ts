@@ -11,9 +11,10 @@ export function isHexId(value: unknown): value is string {
 
 let lastWireTime = 0;
 
-/** Unix seconds, never the same twice running, because peers take a repeated `t` for a replay. */
+/** Unix seconds, never the same twice, because peers take a repeated `t` for a replay. */
 export function wireTime(): number {
   const now = (Date.now() + Math.random()) / 1000;
-  lastWireTime = now === lastWireTime ? now + 1e-6 : now;
+  const clockWasSetBack = now < lastWireTime - 1;
+  lastWireTime = clockWasSetBack ? now : Math.max(now, lastWireTime + 1e-6);
   return lastWireTime;
 }

@@ -1,11 +1,13 @@
 /** A peer that can be stopped, locked out and resumed, as a strands-robots peer can. */
+import { LRUCache } from 'lru-cache';
 import { CommandDesk, LOCKOUT_ERROR, type Answer } from './command-desk.ts';
+import { stopIdOf } from './envelopes.ts';
 import { isHexId, newHexId, wireTime } from './ids.ts';
 import { BROADCAST_KEY, ESTOP_KEY, peerKey, RESUME_KEY } from './keys.ts';
 import type { Sample, Subscription } from './link.ts';
 import { decode, exactBody, objectIn, type Body, type Parsed } from './messages.ts';
 import { MovingWindow } from './rate-limit.ts';
-import { Receiver, sightingOf, stopMoment, type ResumeVerdict } from './receiver.ts';
+import { Receiver, sightingOf, type ResumeVerdict } from './receiver.ts';
 import { checkAssertion, type Proof, type ResumeAuthority } from './resume-proof.ts';
 import type { Limits } from './settings.ts';
 
@@ -41,6 +43,7 @@ export class MeshPeer {
   readonly #receiver: Receiver;
   readonly #desk: CommandDesk;
   readonly #failedResumes: MovingWindow;
+  readonly #stopsSeen = new LRUCache<string, true>({ max: 64 });
   #lockout: Lockout | null;
 
   constructor(options: MeshPeerOptions) {
@@ -105,9 +108,13 @@ export class MeshPeer {
     const held = this.#lockout;
     const { estop_id: named } = message.body;
     const epoch = held?.epoch ?? (isHexId(named) ? named : newHexId());
-    // A console's repeat is the same stop, and must not outdate a resume that crossed it on the wire.
-    const repeat = held !== null && objectIn(message.body.allstop).repeat === true;
-    if (!repeat) this.#setLockout({ epoch, stoppedAt: Math.max(stopMoment(verdict.sighting), held?.stoppedAt ?? 0) });
+    // A repeat must not outdate a resume that crossed it on the wire. It is a new stop to a peer that missed the first.
+    const stopId = stopIdOf(message.body, verdict.t, verdict.signature);
+    const repeat = held !== null && this.#stopsSeen.has(stopId);
+    this.#stopsSeen.set(stopId, true);
+    // Proofs carry their issuer's time, so a stop does too, unless that would keep every resume out for long.
+    const stoppedAt = verdict.ahead ? verdict.sighting.receivedAt : verdict.t * 1000;
+    if (!repeat) this.#setLockout({ epoch, stoppedAt: Math.max(stoppedAt, held?.stoppedAt ?? 0) });
     if (held) this.#emit('remote_estop_redundant', about);
     else this.#emit('remote_estop_engaged', { trigger: 'remote', ...about, lockout_epoch: epoch });
     if (verdict.ahead) this.#emit('estop_clock_skew', about);

@@ -81,7 +81,8 @@ export function finite(value: unknown): number | null {
 
 export function clipped(value: unknown, max = 200): string {
   if (typeof value !== 'string') return '';
-  return value.length > max ? `${value.slice(0, max - 1).toWellFormed()}…` : value;
+  // Copied through a buffer, since a slice would keep the whole of a huge string alive.
+  return value.length > max ? Buffer.from(`${value.slice(0, max - 1)}…`).toString() : value;
 }
 
 export function objectIn(value: unknown): Body {

@@ -1,11 +1,11 @@
 /** Mesh settings, from the variables the fleet already uses and otherwise from the saved profile. */
 import type { KeyObject } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import JSON5 from 'json5';
 import { profileSchema, RESUME_SCHEMES, type Profile, type ResumeScheme } from '../shared/profile.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { isLoopback, parseEndpoint } from './endpoints.ts';
 import { objectIn } from './messages.ts';
+import { readNamedFile } from './named-file.ts';
 import { parsePublicKey } from './signing.ts';
 import { loadTls, type Tls } from './tls.ts';
 import { Variables, type Environment } from './variables.ts';
@@ -91,7 +91,8 @@ function resolve(variables: Variables, profile: Profile): MeshSettings {
     variables.choice('STRANDS_MESH_AUTH_MODE', ['mtls', 'none']) ?? (localDev ? 'none' : profile.security);
   const multicast = variables.flag('STRANDS_MESH_MULTICAST');
   const { connect, listen } = resolveEndpoints(variables, profile, security === 'mtls');
-  const consent = variables.flag('STRANDS_MESH_I_KNOW_THIS_IS_INSECURE') || profile.acceptInsecure;
+  const consent =
+    variables.orDefault(() => variables.flag('STRANDS_MESH_I_KNOW_THIS_IS_INSECURE'), false) || profile.acceptInsecure;
   if (security === 'none' && !consent && (multicast || ![...connect, ...listen].every(isLoopback))) {
     throw new Refusal(
       'This mesh is unencrypted and reaches beyond this machine, so anyone on the network could command it. Use ' +
@@ -149,11 +150,13 @@ function resolveAcl(variables: Variables): MeshSettings['acl'] {
     if (!path) return variables.flag('STRANDS_MESH_ACCEPT_PERMISSIVE_ACL') ? 'permissive' : null;
     let acl: unknown;
     try {
-      acl = JSON5.parse(readFileSync(path, 'utf8'));
+      acl = JSON5.parse(readNamedFile(path));
     } catch (error) {
       throw new Refusal(`STRANDS_MESH_ACL_FILE cannot be read: ${messageOf(error)}`);
     }
     if (objectIn(acl).enabled !== true) throw new Refusal('STRANDS_MESH_ACL_FILE must hold "enabled: true".');
+    const missing = ['default_permission', 'rules', 'subjects', 'policies'].find((field) => !(field in objectIn(acl)));
+    if (missing) throw new Refusal(`STRANDS_MESH_ACL_FILE must hold "${missing}".`);
     return objectIn(acl);
   }, null);
 }

@@ -1,9 +1,8 @@
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { statSync } from 'node:fs';
 import type { Profile } from '../shared/profile.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
+import { fullPath, readNamedFile } from './named-file.ts';
 import type { Variables } from './variables.ts';
 
 export interface Tls {
@@ -12,8 +11,6 @@ export interface Tls {
   certificate: X509Certificate;
   privateKey: KeyObject;
 }
-
-const MAX_PEM_BYTES = 1 << 20;
 
 export function loadTls(variables: Variables, profile: Profile): Tls {
   function load<Value>(
@@ -24,16 +21,16 @@ export function loadTls(variables: Variables, profile: Profile): Tls {
     const variable = `STRANDS_MESH_TLS_${field.toUpperCase()}`;
     const typed = variables.text(variable) ?? profile.tls?.[field];
     if (!typed) throw new Refusal(`Mutual TLS needs the ${what}: set ${variable} or name the file in the profile.`);
-    const path = resolve(typed.replace(/^~(?=[/\\])/, homedir()));
+    const path = fullPath(typed);
     const name = `${variables.nameOr(variable, `The ${what}`)} (${path})`;
     let pem: string;
     try {
-      const file = statSync(path);
-      if (!file.isFile() || file.size > MAX_PEM_BYTES) throw new Error('it is not a file of at most 1 MiB');
-      pem = readFileSync(path, 'utf8');
+      pem = readNamedFile(path);
     } catch (error) {
       throw new Refusal(`${name} cannot be read: ${messageOf(error)}`);
     }
+    // Zenoh reads the file again itself, and finds nothing in it.
+    if (pem.startsWith('\uFEFF')) throw new Refusal(`${name} starts with a byte order mark. Save it without one.`);
     try {
       return { path, name, value: parse(pem) };
     } catch {

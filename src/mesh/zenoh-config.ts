@@ -2,6 +2,7 @@ import { Refusal } from '../shared/refusal.ts';
 import { asLocalTarget, isLoopback } from './endpoints.ts';
 import type { Link, LinkEvents, Subscription } from './link.ts';
 import { NativeLink } from './native/native-link.ts';
+import { isObject } from './python-json.ts';
 import type { MeshSettings } from './settings.ts';
 
 type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'>;
@@ -62,7 +63,12 @@ export function openLink(settings: LinkSettings, subscriptions: Subscription[], 
   try {
     return open(settings);
   } catch (error) {
-    if (!(error instanceof Refusal) || !/already in use|os error 10048/.test(error.message)) throw error;
+    if (!(error instanceof Refusal)) throw error;
+    // The access rules are the one part of the configuration that only Zenoh checks in full.
+    if (isObject(settings.acl) && /Invalid config|Access control/.test(error.message)) {
+      throw new Refusal(`STRANDS_MESH_ACL_FILE is not valid. ${error.message}`);
+    }
+    if (!/already in use|os error 10048/.test(error.message)) throw error;
     // A console or a robot started from the same settings holds the port, so it is the way in.
     return open({ ...settings, listen: [], connect: [...settings.connect, ...settings.listen.map(asLocalTarget)] });
   }

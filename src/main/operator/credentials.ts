@@ -1,7 +1,7 @@
 /** This operator's secrets, held in memory once read, so that nothing on the way to a stop waits for a key store. */
 import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
+import { readNamedFile } from '../../mesh/named-file.ts';
 import type { ResumeAuthority } from '../../mesh/resume-proof.ts';
 import type { MeshSettings } from '../../mesh/settings.ts';
 import { parsePublicKey, signerOf, type Signer } from '../../mesh/signing.ts';
@@ -65,7 +65,7 @@ export class Credentials {
       this.signer = await storedSigner(keys);
       this.#storedCode = await keys.get(OVERRIDE_CODE);
       const imported = await keys.get(RESUME_KEY);
-      const key = imported === null ? await this.#keyFromEnvironment() : createPrivateKey(imported);
+      const key = imported === null ? this.#keyFromEnvironment() : createPrivateKey(imported);
       this.#resumeSigner = key ? signerOf(key) : this.signer;
       this.problem = null;
     } catch (error) {
@@ -144,12 +144,12 @@ export class Credentials {
     await this.reload();
   }
 
-  async #keyFromEnvironment(): Promise<KeyObject | null> {
+  #keyFromEnvironment(): KeyObject | null {
     const variable = 'STRANDS_MESH_RESUME_SIGNING_KEY_FILE';
     const path = this.#variables.text(variable);
     if (path === null) return null;
     try {
-      return openKey(await readFile(path, 'utf8'), this.#sources.env.ALLSTOP_RESUME_KEY_PASSPHRASE ?? '', path);
+      return openKey(readNamedFile(path), this.#sources.env.ALLSTOP_RESUME_KEY_PASSPHRASE ?? '', path);
     } catch (error) {
       const remedy = 'Import it in Settings or with "allstop key import", or set ALLSTOP_RESUME_KEY_PASSPHRASE.';
       throw new Refusal(`${variable}: ${messageOf(error)} ${remedy}`);

@@ -18,6 +18,7 @@ export class Operators {
   readonly #history: Recorder;
   readonly #actor: string;
   #readVersion = 0;
+  #changing: Promise<unknown> = Promise.resolve();
 
   constructor(path: string, history: Recorder, actor: string) {
     this.#path = path;
@@ -44,9 +45,26 @@ export class Operators {
     return this.list.filter(({ revokedAt }) => revokedAt === null);
   }
 
-  async enrol(name: string, typedKey: string): Promise<void> {
-    const publicKey = canonicalKey(typedKey);
-    this.refresh();
+  enrol(name: string, typedKey: string): Promise<void> {
+    return this.#inTurn(() => this.#enrol(name.trim(), canonicalKey(typedKey)));
+  }
+
+  revoke(nameOrKey: string): Promise<void> {
+    return this.#inTurn(() => this.#revoke(nameOrKey));
+  }
+
+  /** Each change starts from the list that the last one left, or an enrolment could write over a revocation. */
+  #inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.#changing.then(() => {
+      this.refresh();
+      return change();
+    });
+    this.#changing = done.catch(() => undefined);
+    return done;
+  }
+
+  async #enrol(name: string, publicKey: string): Promise<void> {
+    if (name === '') throw new Refusal('An operator needs a name.');
     // Two keys under one name would let one person corroborate their own stop.
     const clash = this.current.find((operator) => operator.publicKey === publicKey || operator.name === name);
     if (clash)
@@ -60,8 +78,7 @@ export class Operators {
     ]);
   }
 
-  async revoke(nameOrKey: string): Promise<void> {
-    this.refresh();
+  async #revoke(nameOrKey: string): Promise<void> {
     const revoked = this.current.find(({ name, publicKey }) =>
       [name, publicKey, publicKey.slice(0, -1)].includes(nameOrKey),
     );
@@ -88,7 +105,12 @@ export class Operators {
 
 /** People paste the key alone, or the whole line that sets it on a peer. */
 function canonicalKey(typed: string): string {
-  const key = parsePublicKey(typed.replace(/^(export\s+)?[A-Z_]+=(?=.)/, '').replace(/["']/g, ''));
+  const key = parsePublicKey(
+    typed
+      .trim()
+      .replace(/^(export\s+)?[A-Z_]+=(?=.)/, '')
+      .replace(/["']/g, ''),
+  );
   if (!key) throw new Refusal('That is not a public key. It is the 44 characters that "allstop key" prints.');
   return publicKeyText(key);
 }

@@ -13,6 +13,9 @@ const PATIENCE_MS = 2000;
 const VERDICT_MS = 300;
 const MOST_ENDPOINTS = 3;
 
+const OPEN_BUT_SILENT =
+  'the port is open, but no Zenoh session follows. The fleet may use mutual TLS, or this may be another service';
+
 const CAUSES: [RegExp, string][] = [
   [/ECONNREFUSED/, 'nothing is listening there. Check that the fleet is running, and the port'],
   [/ENOTFOUND|EAI_/, 'that host name is not known. Check its spelling'],
@@ -58,18 +61,20 @@ async function tryAddress({ host, port }: Address, tls: Tls | null): Promise<str
         key: tls.privateKey.export({ type: 'pkcs8', format: 'pem' }),
       })
     : connect({ host, port });
-  let connected = false;
-  socket.on('connect', () => (connected = true));
+  const reached = new Set<string>();
+  for (const stage of ['connect', 'secureConnect']) socket.on(stage, () => reached.add(stage));
   socket.on('error', () => undefined).resume();
   try {
     await once(socket, tls ? 'secureConnect' : 'connect', { signal });
     await Promise.race([once(socket, 'close'), sleep(VERDICT_MS)]);
     return tls
       ? 'TLS works, but no Zenoh session follows. Check that it is a Zenoh endpoint with room for another session'
-      : 'the port is open, but no Zenoh session follows. The fleet may use mutual TLS, or this may be another service';
+      : OPEN_BUT_SILENT;
   } catch (error) {
+    if (!tls && reached.has('connect')) return OPEN_BUT_SILENT;
     // A plain Zenoh listener reads the TLS greeting as the start of a long message, and waits for the rest.
-    const code = signal.aborted && (connected as boolean) ? 'EPROTO' : errorCode(error);
+    const unanswered = signal.aborted && reached.has('connect');
+    const code = reached.has('secureConnect') ? 'ALERT' : unanswered ? 'EPROTO' : errorCode(error);
     return CAUSES.find(([pattern]) => pattern.test(code))?.[1] ?? messageOf(error);
   } finally {
     socket.destroy();

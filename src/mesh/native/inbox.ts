@@ -8,6 +8,7 @@ import { CLOSURE, opaque, readString, Z_OK, zidText, type ZenohC } from './zenoh
 export class Inbox {
   readonly #zenoh: ZenohC;
   readonly #lossless: boolean;
+  readonly #capacity: number;
   readonly #sender = opaque(CLOSURE.size);
   readonly #receiver = opaque();
   readonly #sample = opaque();
@@ -16,6 +17,7 @@ export class Inbox {
   constructor(zenoh: ZenohC, lossless: boolean, capacity: number) {
     this.#zenoh = zenoh;
     this.#lossless = lossless;
+    this.#capacity = capacity;
     (lossless ? zenoh.fifoNew : zenoh.ringNew)(this.#sender, this.#receiver, capacity);
   }
 
@@ -36,6 +38,14 @@ export class Inbox {
     this.#zenoh.fifoReceive.async(this.#receiver, this.#sample, (error, status) => {
       onSample(!error && status === Z_OK ? this.#consume() : null);
     });
+  }
+
+  /** Throws away what a lossless inbox holds. Safe while `next` is waiting. */
+  discard(): void {
+    const sample = opaque();
+    for (let left = this.#capacity; left > 0 && this.#zenoh.fifoTryReceive(this.#receiver, sample) === Z_OK; left--) {
+      this.#zenoh.sampleDrop(sample);
+    }
   }
 
   /** Unblocks any Zenoh thread that is waiting for room. */

@@ -75,7 +75,8 @@ export class NativeLink implements Link {
   }
 
   poll(): void {
-    this.#drain(this.#lossless);
+    // Reading beside a thread that waits would have both write to one sample, and crash the process.
+    if (!this.#isWaiting) this.#drain(this.#lossless);
   }
 
   close(): Promise<void> {
@@ -98,7 +99,10 @@ export class NativeLink implements Link {
   }
 
   readonly #wake = (): void => {
-    if (this.#isWaiting) this.#session.put(WAKE_KEY, '', 'local');
+    if (!this.#isWaiting) return;
+    // A put into a full inbox would wait for ever for this very thread to read it.
+    this.#lossless.discard();
+    this.#session.put(WAKE_KEY, '', 'local');
   };
 
   #waitForSample(): void {

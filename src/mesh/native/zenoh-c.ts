@@ -25,6 +25,7 @@ type Call<Result> = ((...values: unknown[]) => Result) & {
   async(...values: [...unknown[], (error: Error | null, result: Result) => void]): void;
 };
 
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the table below is the type
 function bind(path: string) {
   // Opening a session runs deep Rust futures on the calling stack.
   if (koffi.config().async_stack_size !== 4 << 20) koffi.config({ async_stack_size: 4 << 20, resident_async_pools: 2 });
