@@ -211,7 +211,9 @@ test.describe('alerts', { tag: '@browser' }, () => {
     await expect(alarmRow(reopened, 'Stale safety message')).toContainText('Shelved until');
   });
 
-  test('two presses of our own and a flood of replays make a handful of rows, and a stop lands', async ({ page }) => {
+  test('two presses of our own and a flood of replays make a handful of rows, and the next stop lands', async ({
+    page,
+  }) => {
     await stopFleet(page);
     await stopFleet(page);
     await expectOnly(page, []);

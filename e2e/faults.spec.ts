@@ -34,8 +34,11 @@ test('a refusal and a false "ok" both call for the hardware stop, until the peer
   await stageScenario(page, 'false-ok');
   await stopControl(page).click();
   await expectHardwareStop(page, 'arm-2', /Still moving.*the motor controller does not respond/);
-  await expectHardwareStop(page, 'rover-1', /Still moving.*it acknowledged/);
+  await expectHardwareStop(page, 'rover-1', /Still moving.*It acknowledged/);
   await expect(rowsSaying(page, 'Stopped')).toHaveCount(DEMO_PEERS - 2);
+
+  await openScreen(page, 'Readiness');
+  await expect(page.getByRole('row', { name: 'Its latest stop is not confirmed' })).toHaveCount(2);
 
   await openScreen(page, 'Alarms');
   await expect(alarmRow(page, 'Moving after the stop')).toHaveCount(2);

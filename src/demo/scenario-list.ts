@@ -1,6 +1,22 @@
 import type { DemoScenario } from '../shared/view.ts';
 
+/** In the menu's order: faults of robots first, then what can arrive on the mesh. */
 const SCENARIOS = {
+  'cannot-stop': ['A robot that cannot stop', 'arm-2 will refuse the next stop. Press stop to see it.'],
+  'false-ok': [
+    'A robot that says yes and carries on',
+    'rover-1 will acknowledge the next stop and keep moving. Press stop to see it.',
+  ],
+  frozen: [
+    'A robot goes silent',
+    'arm-3 stops answering. It goes stale, then lost, and no stop can be confirmed for it.',
+  ],
+  restart: [
+    'A robot restarts',
+    'arm-1 comes back unlocked and working. During a stop, it is stopped and locked again.',
+  ],
+  'slow-clock': ['A wrong clock', "sim-1's presence runs 20 s behind. See it flagged, and in Readiness."],
+  repair: ['Repair the robots', 'Ends each of the faults above.'],
   'robot-stop': [
     'A robot stops the fleet',
     'arm-1 issues an emergency stop. The console holds it and confirms each peer.',
@@ -47,21 +63,6 @@ const SCENARIOS = {
     'Replay flood',
     'A stop is replayed 20,000 times under 2,000 names. Expect a few alarm rows, and a stop that still lands.',
   ],
-  'cannot-stop': ['A robot that cannot stop', 'arm-2 will refuse the next stop. Press stop to see it.'],
-  'false-ok': [
-    'A robot that says yes and carries on',
-    'rover-1 will acknowledge the next stop and keep moving. Press stop to see it.',
-  ],
-  frozen: [
-    'A robot goes silent',
-    'arm-3 stops answering. It goes stale, then lost, and no stop can be confirmed for it.',
-  ],
-  restart: [
-    'A robot restarts',
-    'arm-1 comes back unlocked and working. During a stop, it is stopped and locked again.',
-  ],
-  'slow-clock': ['A wrong clock', "sim-1's presence runs 20 s behind. See it flagged, and in Readiness."],
-  repair: ['Repair everything', 'Ends every staged fault.'],
 } as const;
 
 export type ScenarioId = keyof typeof SCENARIOS;

@@ -27,6 +27,7 @@ export async function checkReadiness(context: SafetyContext, checks: Readiness['
     const answers = answered(peer);
     const problems = [
       ...(answers ? [] : ['It does not answer commands.']),
+      ...(answers && peer.stop?.view.useHardwareStop ? ['Its latest stop is not confirmed.'] : []),
       ...peerWarnings(peer, context.settings.limits, now),
     ];
     const roundTripMs = answers ? peer.roundTripMs : null;

@@ -2,13 +2,14 @@ import { useState, type ReactNode } from 'react';
 import { SHELVE_MINUTES, type Alarm, type Evidence } from '../../shared/alarms.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
+import { compareText } from '../fleet/query.ts';
 import { useAction, type Call } from '../state/actions.ts';
 import { formatNumber, formatTime } from '../ui/format.ts';
 import { Field } from '../ui/forms.tsx';
 import { Facts, Scroller, Table } from '../ui/layout.tsx';
 import { Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { stateOf } from './alarm-state.ts';
+import { stateOf, titleOf } from './alarm-state.ts';
 import { compareEvidence } from './compare.ts';
 import { Marker } from './Marker.tsx';
 
@@ -48,15 +49,15 @@ function Handling({ alarm }: { alarm: Alarm }): ReactNode {
   };
   return (
     <div className="alarm-handling stack tight">
-      <Field
-        label="Comment for the history (optional)"
-        maxLength={2000}
-        value={comment}
-        onChange={(event) => {
-          setComment(event.target.value);
-        }}
-      />
       <div className="row">
+        <Field
+          label="Comment for the history (optional)"
+          maxLength={2000}
+          value={comment}
+          onChange={(event) => {
+            setComment(event.target.value);
+          }}
+        />
         <button
           type="button"
           className="button primary"
@@ -101,8 +102,10 @@ function factsOf(alarm: Alarm): [string, string | null][] {
     ['What happened', alarm.cause],
     ['Latest', alarm.latest === alarm.cause ? null : alarm.latest],
     ['What to do', alarm.advice],
-    ['Concerns', alarm.subject],
-    ['Reported by', reportedBy.join(', ') + (unnamed > 0 ? ` and ${formatNumber(unnamed)} more` : '')],
+    [
+      'Reported by',
+      reportedBy.toSorted(compareText).join(', ') + (unnamed > 0 ? ` and ${formatNumber(unnamed)} more` : ''),
+    ],
     [
       'Acknowledged',
       acknowledged && `by ${acknowledged.by} at ${formatTime(acknowledged.at)}${quoted(acknowledged.comment)}`,
@@ -118,7 +121,7 @@ export function AlarmDetail({ alarm }: { alarm: Alarm }): ReactNode {
         <div className="row">
           <Marker alarm={alarm} />
           <h2>
-            <Text>{alarm.title}</Text>
+            <Text>{titleOf(alarm)}</Text>
           </h2>
           <span className="tag push">{stateOf(alarm)}</span>
         </div>

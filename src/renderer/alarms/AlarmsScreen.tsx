@@ -15,6 +15,7 @@ import { AlarmDetail } from './AlarmDetail.tsx';
 import { Marker } from './Marker.tsx';
 
 function AlarmRow({ alarm, open }: { alarm: Alarm; open: boolean }): ReactNode {
+  const [first, last] = [formatTime(alarm.firstAt), formatTime(alarm.lastAt)];
   return (
     <button
       type="button"
@@ -26,12 +27,12 @@ function AlarmRow({ alarm, open }: { alarm: Alarm; open: boolean }): ReactNode {
     >
       <Marker alarm={alarm} />
       <Line className="alarm-title">{titleOf(alarm)}</Line>
-      <span className="sub">{countOf(alarm.count, 'time')}</span>
+      <span className="sub">{alarm.count > 1 && countOf(alarm.count, 'time')}</span>
       <Line className="muted">{alarm.latest}</Line>
       <span className="sub line alarm-times">
         {stateOf(alarm)}
-        {alarm.shelved && ` until ${formatTime(alarm.shelved.until)}`} · first {formatTime(alarm.firstAt)} · last{' '}
-        {formatTime(alarm.lastAt)}
+        {alarm.shelved && ` until ${formatTime(alarm.shelved.until)}`} ·{' '}
+        {first === last ? first : `first ${first} · last ${last}`}
       </span>
     </button>
   );

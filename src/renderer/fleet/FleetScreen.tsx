@@ -56,7 +56,7 @@ export function FleetScreen(): ReactNode {
             <ListFilter />
             Exceptions <span className="count">{formatNumber(exceptions)}</span>
           </button>
-          <span className="muted line">
+          <span className="muted line peer-count">
             {peers.length < rows.length && `${formatNumber(peers.length)} of `}
             {countOf(rows.length, 'peer')}
           </span>

@@ -46,7 +46,7 @@ function Header({ query, onSort }: HeaderProps): ReactNode {
         </div>
       ))}
       <div role="columnheader" className="col-actions">
-        Not a lockout
+        Stop, no lockout
       </div>
     </div>
   );

@@ -12,19 +12,22 @@ import { Failure, Notice } from '../ui/Notice.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
 import { TrendChart } from '../ui/TrendChart.tsx';
-import { stopLook } from './cells.tsx';
+import { stopDetail, stopLook } from './cells.tsx';
 import { NOT_A_LOCKOUT, retirePeer, RETIRING, stopPeer } from './peer-actions.ts';
 
 const POLL_MS = 500;
 
 function StopEvidence({ stop }: { stop: PeerStop }): ReactNode {
   const timings = { Acknowledged: stop.acknowledgedMs, 'Seen stopped': stop.stoppedMs, Locked: stop.lockedMs };
+  const detail = stopDetail(stop);
   return (
     <div className="inset stack tight">
       <Status look={stopLook(stop)} />
-      <p>
-        <Text>{stop.detail}</Text>
-      </p>
+      {detail && (
+        <p>
+          <Text>{detail}</Text>
+        </p>
+      )}
       {stop.useHardwareStop && <Notice tone="high">Use the hardware stop.</Notice>}
       <Facts
         facts={Object.entries(timings).map(([label, ms]) => ({
@@ -104,7 +107,11 @@ export function PeerPane({ id, onClose }: { id: string; onClose: () => void }): 
             </Notice>
           ))}
           {row.stop && <StopEvidence stop={row.stop} />}
-          {row.task && <Facts facts={[{ label: 'Task', value: <Text>{row.task}</Text> }]} />}
+          <Facts
+            facts={Object.entries({ Type: row.type, Host: row.host, Task: row.task }).flatMap(([label, text]) =>
+              text ? { label, value: <Text>{text}</Text> } : [],
+            )}
+          />
           {live && inContact && <Readings id={id} />}
         </>
       ) : (

@@ -7,11 +7,12 @@ import { Status, type Look } from '../ui/Status.tsx';
 import { Age, Line } from '../ui/Text.tsx';
 
 export function HealthCell({ row }: { row: PeerRow }): ReactNode {
-  const [first, ...rest] = [
+  // The two that matter most. The peer's pane has them all.
+  const [first, second] = [
     row.batteryPct !== null && `Battery ${row.batteryPct.toFixed(0)}%`,
     row.hottestC !== null && `${row.hottestC.toFixed(0)} °C`,
-    row.cpuLoad !== null && `load ${formatNumber(row.cpuLoad)}`,
-    row.memoryPct !== null && `memory ${row.memoryPct.toFixed(0)}%`,
+    row.cpuLoad !== null && `Load ${formatNumber(row.cpuLoad)}`,
+    row.memoryPct !== null && `Memory ${row.memoryPct.toFixed(0)}%`,
   ].filter((reading) => reading !== false);
   if (row.warnings.length > 0) {
     return (
@@ -25,7 +26,7 @@ export function HealthCell({ row }: { row: PeerRow }): ReactNode {
   return (
     <>
       <Line>{first}</Line>
-      <Line className="sub">{rest.join(' · ')}</Line>
+      <Line className="sub">{second ?? ''}</Line>
     </>
   );
 }
@@ -51,20 +52,27 @@ function timingsOf(stop: PeerStop): string {
     .join(' · ');
 }
 
+/** The console's sentence, less any opening words that the state beside it has just said. */
+export function stopDetail({ state, detail }: PeerStop): string {
+  const rest = detail.replace(new RegExp(`^${STOP_STATE[state].word}(; |$)`), '');
+  return rest.charAt(0).toUpperCase() + rest.slice(1);
+}
+
+function StopNote({ stop }: { stop: PeerStop }): ReactNode {
+  if (stop.useHardwareStop) return <strong className="line urgent">Use the hardware stop</strong>;
+  if (stop.scope === 'peer') return <span className="tag">not a lockout</span>;
+  return <Line className="stop-detail">{stopDetail(stop)}</Line>;
+}
+
 export function StopCell({ row: { stop, resume } }: { row: PeerRow }): ReactNode {
   if (stop) {
     return (
       <>
         <span className="stop-state" title={plainText(stop.detail)}>
           <Status look={stopLook(stop)} />
-          {stop.scope === 'peer' && <span className="tag">not a lockout</span>}
-          {stop.scope === 'fleet' && <Line className="stop-detail">{stop.detail}</Line>}
+          <StopNote stop={stop} />
         </span>
-        {stop.useHardwareStop ? (
-          <strong className="sub line urgent">Use the hardware stop</strong>
-        ) : (
-          <Line className="sub">{timingsOf(stop) || stop.detail}</Line>
-        )}
+        <Line className="sub">{stop.useHardwareStop ? stopDetail(stop) : timingsOf(stop)}</Line>
       </>
     );
   }

@@ -6,6 +6,9 @@ import { Line } from '../ui/Text.tsx';
 import { HealthCell, HeardCell, StopCell } from './cells.tsx';
 import type { Column } from './query.ts';
 
+/** Under its heading, one word is enough. */
+const MOTION_CELL = { ...MOTION, unverified: { ...MOTION.unverified, word: 'Unverified' } };
+
 /** The columns between a peer's name and its actions. */
 export const COLUMNS: { id: Column; title: string; cell: (row: PeerRow) => ReactNode }[] = [
   { id: 'type', title: 'Type', cell: (row) => <Line className="muted">{row.type}</Line> },
@@ -14,7 +17,7 @@ export const COLUMNS: { id: Column; title: string; cell: (row: PeerRow) => React
   { id: 'health', title: 'Health', cell: (row) => <HealthCell row={row} /> },
   { id: 'heard', title: 'Heard', cell: (row) => <HeardCell row={row} /> },
   { id: 'activity', title: 'Activity', cell: (row) => <Status look={ACTIVITY[row.activity]} /> },
-  { id: 'motion', title: 'Motion', cell: (row) => <Status look={MOTION[row.motion]} /> },
+  { id: 'motion', title: 'Motion', cell: (row) => <Status look={MOTION_CELL[row.motion]} /> },
   { id: 'lockout', title: 'Lockout', cell: (row) => <Status look={LOCKOUT[row.lockout]} /> },
   { id: 'stop', title: 'Stop result', cell: (row) => <StopCell row={row} /> },
 ];

@@ -77,7 +77,7 @@ function Peers(): ReactNode {
   }, [rows]);
   return (
     <Card title={`A resume goes to the whole fleet: ${countOf(rows.length, 'peer')}`}>
-      <Table title="Peers to resume" columns={['Peer', 'Lockout', 'Last seen to happen']}>
+      <Table title="Peers to resume" columns={['Peer', 'Lockout', 'Latest result']}>
         {sorted.map((row) => (
           <PeerResult key={row.id} row={row} />
         ))}

@@ -26,7 +26,7 @@ function Progress({ stop }: { stop: StopStatus }): ReactNode {
       ))}
       {isVerified(stop) && stop.confirmedMs !== null && (
         <div>
-          <dt>Confirmed in</dt>
+          <dt>All locked in</dt>
           <dd>
             <b>{formatDuration(stop.confirmedMs)}</b>
           </dd>
