@@ -2,11 +2,11 @@ import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PeerReadiness, Readiness } from '../../shared/fleet.ts';
 import { bridge } from '../bridge.ts';
-import { compareText } from '../fleet/query.ts';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
 import { formatDuration } from '../ui/format.ts';
-import { Card, Facts, Scroller, Table, Toolbar } from '../ui/layout.tsx';
+import { Card, Facts, Scroller, Toolbar } from '../ui/layout.tsx';
+import { LongTable } from '../ui/LongTable.tsx';
 import { fine, LIVENESS, waiting, warning } from '../ui/looks.ts';
 import { Failure } from '../ui/Notice.tsx';
 import { Status } from '../ui/Status.tsx';
@@ -45,7 +45,7 @@ function PeerLine({ peer }: { peer: PeerReadiness }): ReactNode {
 }
 
 function Answer({ readiness }: { readiness: Readiness }): ReactNode {
-  const peers = readiness.peers.toSorted((a, b) => Number(a.ready) - Number(b.ready) || compareText(a.id, b.id));
+  const { peers } = readiness;
   return (
     <Card title="Peers">
       <div className="row spread">
@@ -57,11 +57,12 @@ function Answer({ readiness }: { readiness: Readiness }): ReactNode {
         </span>
       </div>
       {peers.length > 0 && (
-        <Table title="Readiness of each peer" columns={['Peer', 'For a stop', 'Heard', 'Round trip', 'Clock skew']}>
-          {peers.map((peer) => (
-            <PeerLine key={peer.id} peer={peer} />
-          ))}
-        </Table>
+        <LongTable
+          title="Readiness of each peer"
+          columns={['Peer', 'For a stop', 'Heard', 'Round trip', 'Clock skew']}
+          items={peers}
+          row={(peer) => <PeerLine key={peer.id} peer={peer} />}
+        />
       )}
     </Card>
   );

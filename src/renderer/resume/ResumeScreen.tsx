@@ -4,10 +4,11 @@ import type { PeerRow } from '../../shared/fleet.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import type { ResumeOutcome, ResumeStatus } from '../../shared/safety.ts';
 import { StopCell } from '../fleet/cells.tsx';
-import { compareText } from '../fleet/query.ts';
+import { compareText, isException } from '../fleet/query.ts';
 import { useSummary, useView } from '../state/hooks.ts';
 import { formatDuration, formatTime } from '../ui/format.ts';
-import { Card, Empty, Facts, Scroller, Table, Toolbar } from '../ui/layout.tsx';
+import { Card, Empty, Facts, Scroller, Toolbar } from '../ui/layout.tsx';
+import { LongTable } from '../ui/LongTable.tsx';
 import { danger, fine, LOCKOUT, RESUME_STATE, waiting, warning } from '../ui/looks.ts';
 import { Status, type Look } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
@@ -72,16 +73,17 @@ const PeerResult = memo(function PeerResult({ row }: { row: PeerRow }): ReactNod
 function Peers(): ReactNode {
   const rows = useView((store) => store.rows);
   const sorted = useMemo(() => {
-    const released = (row: PeerRow): number => Number(row.resume?.state === 'released');
-    return rows.toSorted((a, b) => released(a) - released(b) || compareText(a.id, b.id));
+    const settled = (row: PeerRow): number => Number(row.resume ? row.resume.state === 'released' : !isException(row));
+    return rows.toSorted((a, b) => settled(a) - settled(b) || compareText(a.id, b.id));
   }, [rows]);
   return (
     <Card title={`A resume goes to the whole fleet: ${countOf(rows.length, 'peer')}`}>
-      <Table title="Peers to resume" columns={['Peer', 'Lockout', 'Latest result']}>
-        {sorted.map((row) => (
-          <PeerResult key={row.id} row={row} />
-        ))}
-      </Table>
+      <LongTable
+        title="Peers to resume"
+        columns={['Peer', 'Lockout', 'Latest result']}
+        items={sorted}
+        row={(row) => <PeerResult key={row.id} row={row} />}
+      />
     </Card>
   );
 }
