@@ -33,14 +33,18 @@ async function scaleRow(peers: number, runs: number): Promise<Row> {
   try {
     await waitFor('the peers', () => station.view.summary().peers.live === peers);
     for (let run = 0; run < runs; run++) {
-      await sleep(1500);
-      replies.count = 0;
-      const sentAt = performance.now();
-      bare.put(BROADCAST_KEY, JSON.stringify({ sender_id: 'bare', turn_id: newHexId(), command: { action: 'stop' } }));
-      await waitFor('every bare reply', () => replies.count === peers);
+      let sentAt = 0;
+      // A bare broadcast has no repeats, so one that a filter dropped is not a measurement.
+      await waitFor('every bare reply', async () => {
+        await sleep(1000);
+        replies.count = 0;
+        sentAt = performance.now();
+        bare.put(BROADCAST_KEY, JSON.stringify({ sender_id: 'bare', turn_id: newHexId(), command: { action: 'stop' } }));
+        await sleep(1000);
+        return replies.count === peers;
+      });
       baselineMs.push(replies.lastAt - sentAt);
 
-      await sleep(500);
       const pressedAt = performance.now();
       station.stop();
       await waitFor('the stop to be confirmed', () => station.view.stop?.outcome === 'confirmed');
