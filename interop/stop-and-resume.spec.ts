@@ -2,7 +2,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { expect, test } from '../e2e/support/fixture.ts';
-import { consoleStatus, peerRow, resumeFleet, rowsSaying, stopBanner, stopControl } from '../e2e/support/screens.ts';
+import {
+  consoleStatus,
+  openScreen,
+  peerRow,
+  resumeFleet,
+  rowsSaying,
+  stopBanner,
+  stopControl,
+} from '../e2e/support/screens.ts';
 import { allstop } from '../test-support/console.ts';
 import { RealFleet } from './fleet.ts';
 
@@ -53,6 +61,7 @@ async function play(page: Page, fleet: RealFleet) {
   };
   const resumeAndWork = async (reason: string) => {
     await resumeFleet(page, reason);
+    await openScreen(page, 'Fleet');
     for (const state of await fleet.states()) expect(state).toMatchObject({ locked: false, moving: false });
     await fleet.work();
     await expect(rowsSaying(page, 'Moving')).toHaveCount(COUNT - 1);
