@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { PeerRow } from '../shared/fleet.ts';
 import type { Summary, Update } from '../shared/view.ts';
 import type { AlarmBoard } from './alarms/board.ts';
@@ -69,7 +68,7 @@ export class Publisher {
       now: Date.now(),
       summary,
       full: false,
-      peers: rows.filter((row) => !isDeepStrictEqual(row, sent.get(row.id))),
+      peers: rows.filter((row) => differs(row, sent.get(row.id))),
       removedPeers: [...sent.keys()].filter((id) => !this.#rows.has(id)),
       ...(alarmsChanged && { alarms: viewOf(board) }),
     };
@@ -77,6 +76,12 @@ export class Publisher {
     for (const listener of this.#listeners) listener(update);
     return update;
   }
+}
+
+/** A row's `stop` and `resume` are replaced when they change, never altered, so identity is enough for them. */
+function differs(row: PeerRow, sent: PeerRow | undefined): boolean {
+  if (!sent || row.warnings.join() !== sent.warnings.join()) return true;
+  return (Object.keys(row) as (keyof PeerRow)[]).some((field) => field !== 'warnings' && row[field] !== sent[field]);
 }
 
 function viewOf(board: AlarmBoard | null): NonNullable<Update['alarms']> {
