@@ -1,4 +1,6 @@
-import { useEffect, type ReactNode } from 'react';
+import { useCallback, type ReactNode } from 'react';
+import type { Reply } from '../../shared/contract.ts';
+import type { SettingsView } from '../../shared/view.ts';
 import { bridge } from '../bridge.ts';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
@@ -8,12 +10,16 @@ import { ConnectForm } from './ConnectForm.tsx';
 import { Operators } from './Operators.tsx';
 import { DemoCredential, ResumeCredential } from './ResumeCredential.tsx';
 
-const readSettings = (): ReturnType<typeof bridge.settings> => bridge.settings();
+/** The answer keeps the mode it was read in, so that the demo's keys are never shown as those of a fleet just joined. */
+async function readSettings(demo: boolean): Promise<Reply<SettingsView & { demo: boolean }>> {
+  const reply = await bridge.settings();
+  return reply.ok ? { ok: true, value: { ...reply.value, demo } } : reply;
+}
 
 export function SettingsScreen(): ReactNode {
-  const { value: settings, error, refresh } = useQuery(readSettings);
   const mode = useView((store) => store.summary?.mode);
-  useEffect(refresh, [mode, refresh]);
+  const read = useCallback(() => readSettings(mode === undefined || mode === 'demo'), [mode]);
+  const { value: settings, error, refresh } = useQuery(read);
   return (
     <div className="screen">
       <Toolbar title="Settings">
@@ -25,12 +31,8 @@ export function SettingsScreen(): ReactNode {
           <>
             <ConnectForm settings={settings} onSaved={refresh} />
             <div className="stack">
-              {mode === 'demo' ? (
-                <DemoCredential />
-              ) : (
-                mode && <ResumeCredential settings={settings} onSaved={refresh} />
-              )}
-              <Operators settings={settings} onSaved={refresh} />
+              {settings.demo ? <DemoCredential /> : <ResumeCredential settings={settings} onSaved={refresh} />}
+              <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
             </div>
           </>
         )}
