@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
-import { isoTime } from '../../main/audit/export/source.ts';
+import { isoTime } from '../../shared/history-filter.ts';
 import { findLogs } from '../../main/audit/import/find-logs.ts';
 import { historyPaths } from '../../main/audit/paths.ts';
 import { readIfPresent } from '../../main/keys/files.ts';

@@ -1,8 +1,9 @@
-import { Bell, History, LayoutList, LockOpen, Radar, Settings, type LucideIcon } from 'lucide-react';
+import { Bell, History, LayoutList, LockOpen, Radar, Settings, Siren, type LucideIcon } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { AlarmsScreen } from '../alarms/AlarmsScreen.tsx';
 import { FleetScreen } from '../fleet/FleetScreen.tsx';
 import { HistoryScreen } from '../history/HistoryScreen.tsx';
+import { IncidentsScreen } from '../incidents/IncidentsScreen.tsx';
 import { ReadinessScreen } from '../readiness/ReadinessScreen.tsx';
 import { ResumeScreen } from '../resume/ResumeScreen.tsx';
 import { SettingsScreen } from '../settings/SettingsScreen.tsx';
@@ -14,6 +15,7 @@ export const SCREENS: Record<ScreenId, { name: string; icon: LucideIcon; Screen:
   alarms: { name: 'Alarms', icon: Bell, Screen: AlarmsScreen },
   readiness: { name: 'Readiness', icon: Radar, Screen: ReadinessScreen },
   resume: { name: 'Resume', icon: LockOpen, Screen: ResumeScreen },
+  incidents: { name: 'Incidents', icon: Siren, Screen: IncidentsScreen },
   history: { name: 'History', icon: History, Screen: HistoryScreen },
   settings: { name: 'Settings', icon: Settings, Screen: SettingsScreen },
 };

@@ -10,7 +10,8 @@ import { END_OF_TIME } from '../../../shared/history.ts';
 import { countOf } from '../../../shared/plain-text.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { JobContext } from '../job-context.ts';
-import { describeFilter, type ExportSource } from './source.ts';
+import { describeFilter } from '../../../shared/history-filter.ts';
+import type { ExportSource } from './source.ts';
 import { withTime } from './tables.ts';
 
 const FORMAT = 'allstop-bundle-1';

@@ -19,7 +19,8 @@ import { examine } from '../verify/verify.ts';
 import { bundle } from './bundle.ts';
 import { writeMcap } from './mcap.ts';
 import { htmlReport, MAX_REPORT_RECORDS } from './report.ts';
-import { isoTime, type ExportSource } from './source.ts';
+import { isoTime } from '../../../shared/history-filter.ts';
+import type { ExportSource } from './source.ts';
 import { csv, jsonLines } from './tables.ts';
 
 const PAGE_RECORDS = 500;

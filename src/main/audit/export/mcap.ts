@@ -1,6 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
 import { McapWriter } from '@mcap/core';
-import { describeFilter, type ExportSource } from './source.ts';
+import { describeFilter } from '../../../shared/history-filter.ts';
+import type { ExportSource } from './source.ts';
 import { withTime } from './tables.ts';
 
 const LOG_LEVELS = { info: 2, warning: 3, critical: 4 };

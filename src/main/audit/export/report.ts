@@ -1,6 +1,7 @@
 import type { Gap, IncidentDetail } from '../../../shared/history-views.ts';
 import { countOf, plainText } from '../../../shared/plain-text.ts';
-import { describeFilter, isoTime, type ExportSource } from './source.ts';
+import { describeFilter, isoTime } from '../../../shared/history-filter.ts';
+import type { ExportSource } from './source.ts';
 
 export const MAX_REPORT_RECORDS = 50_000;
 

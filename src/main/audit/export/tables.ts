@@ -1,6 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import type { RecordDetail } from '../../../shared/history-views.ts';
-import { isoTime, type ExportSource } from './source.ts';
+import { isoTime } from '../../../shared/history-filter.ts';
+import type { ExportSource } from './source.ts';
 
 const CSV_COLUMNS =
   'seq time kind severity peer actor incident summary detail claimedTime wireId rawBase64 source keyId mac';

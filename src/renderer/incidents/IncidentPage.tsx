@@ -1,0 +1,223 @@
+import { ArrowLeft, Download, List, Play } from 'lucide-react';
+import { useCallback, useMemo, useState, type ReactNode } from 'react';
+import type { IncidentDetail } from '../../shared/history-views.ts';
+import type { HistoryRecord } from '../../shared/history.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { bridge } from '../bridge.ts';
+import { browse } from '../history/browsing.ts';
+import { ExportPane } from '../history/ExportPane.tsx';
+import { describeGaps, formatSpan, SEVERITY } from '../history/looks.ts';
+import { RecordPane } from '../history/RecordPane.tsx';
+import { Playback } from '../playback/Playback.tsx';
+import { useRecording } from '../playback/use-recording.ts';
+import { useAction, useQuery } from '../state/actions.ts';
+import { formatExactTime } from '../ui/format.ts';
+import { Field, Form, SearchBox, textOf } from '../ui/forms.tsx';
+import { Card, Scroller, Toolbar } from '../ui/layout.tsx';
+import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
+import { Status } from '../ui/Status.tsx';
+import { Text } from '../ui/Text.tsx';
+import { Lanes } from './Lanes.tsx';
+import { formatOffset, lookOf, OUTCOME } from './looks.ts';
+import { MotionPlot } from './MotionPlot.tsx';
+import { shownIncident } from './route.ts';
+import { Some } from './Some.tsx';
+
+const REFRESH_MS = 2000;
+
+function Overview({ incident }: { incident: IncidentDetail }): ReactNode {
+  const { openedAt, openedBy, outcome, headline, releasedAt, resumedBy, resumeReason, gaps } = incident;
+  const unheard = gaps.filter(({ from, to }) => to > openedAt && from < (releasedAt ?? Infinity));
+  const answers: [question: string, answer: ReactNode, more: string][] = [
+    ['Stopped by', <Text key="by">{openedBy ?? 'Unknown'}</Text>, formatExactTime(openedAt)],
+    ['Did it stop?', <Status key="outcome" look={lookOf(OUTCOME, outcome)} />, headline ?? ''],
+    releasedAt === null
+      ? ['Resumed by', 'Not released', 'No release has been recorded.']
+      : ['Resumed by', <Text key="by">{resumedBy ?? 'Unknown'}</Text>, resumeReason ?? 'No reason was recorded here.'],
+    releasedAt === null
+      ? ['Held for', '–', '']
+      : ['Held for', formatSpan(releasedAt - openedAt), `until ${formatExactTime(releasedAt)}`],
+  ];
+  return (
+    <>
+      <dl className="card answers">
+        {answers.map(([question, answer, more]) => (
+          <div key={question}>
+            <dt className="sub">{question}</dt>
+            <dd className="lead">{answer}</dd>
+            <dd>
+              <Text>{more}</Text>
+            </dd>
+          </div>
+        ))}
+      </dl>
+      {unheard.length > 0 && <Notice tone="medium">{describeGaps(unheard)}.</Notice>}
+    </>
+  );
+}
+
+interface EventsProps {
+  records: HistoryRecord[];
+  openedAt: number;
+  onOpen: (seq: number) => void;
+}
+
+function Events({ records, openedAt, onOpen }: EventsProps): ReactNode {
+  if (records.length === 0) return <p className="muted">None.</p>;
+  return (
+    <Some items={records} step={20}>
+      {(shown) => (
+        <ul className="events">
+          {shown.map(({ seq, at, severity, summary, actor, peer }) => (
+            <li key={seq}>
+              <button type="button" title={formatExactTime(at)} onClick={() => onOpen(seq)}>
+                <span className="muted">{formatOffset(at - openedAt)}</span>
+                <Status look={SEVERITY[severity]} />
+                <span>
+                  <Text>{summary}</Text>{' '}
+                  <small>
+                    <Text>{actor ?? peer ?? ''}</Text>
+                  </small>
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Some>
+  );
+}
+
+function Notes({ incident, onAdded }: { incident: IncidentDetail; onAdded: () => void }): ReactNode {
+  const adding = useAction();
+  return (
+    <Card title="Notes">
+      {incident.notes.map(({ seq, at, actor, summary }) => (
+        <p key={seq} className="inset">
+          <Text>{summary}</Text>
+          <small className="block">
+            <Text>{`${actor ?? 'Unknown'}, ${formatExactTime(at)}`}</Text>
+          </small>
+        </p>
+      ))}
+      <Form
+        onSubmit={(values, form) =>
+          adding.run(
+            () => bridge.addIncidentNote({ incident: incident.id, text: textOf(values, 'text') }),
+            () => {
+              form.reset();
+              onAdded();
+            },
+          )
+        }
+      >
+        <div className="field-and-button">
+          <Field label="New note" name="text" placeholder="It cannot be edited or removed" required maxLength={2000} />
+          <button type="submit" className="button" disabled={adding.pending}>
+            Add the note
+          </button>
+        </div>
+        <Outcome reply={adding.reply} />
+      </Form>
+    </Card>
+  );
+}
+
+export function IncidentPage({ id }: { id: string }): ReactNode {
+  const [playing, setPlaying] = useState(false);
+  const [pane, setPane] = useState<'export' | number | null>(null);
+  const [search, setSearch] = useState('');
+  const {
+    value: incident,
+    error,
+    refresh,
+  } = useQuery(
+    useCallback(() => bridge.incidentDetail({ incident: id }), [id]),
+    REFRESH_MS,
+  );
+  const { recording, problems, loading } = useRecording(incident);
+  const stopTimes = incident?.milestones
+    .filter(({ kind, severity }) => (kind === 'stop.pressed' || kind === 'stop.heard') && severity === 'critical')
+    .map(({ at }) => at);
+  // As text, so that the plots are drawn again only when there is a new stop.
+  const stopsKey = [incident?.openedAt, ...(stopTimes ?? [])].join();
+  const stops = useMemo(() => stopsKey.split(',').map(Number), [stopsKey]);
+  const isWanted = (peer: string): boolean => peer.toLowerCase().includes(search.trim().toLowerCase());
+
+  if (playing && incident && recording)
+    return <Playback incident={incident} recording={recording} stops={stops} onBack={() => setPlaying(false)} />;
+  return (
+    <>
+      <div className="screen incident">
+        <Toolbar title="Incident">
+          <button type="button" className="button" onClick={() => shownIncident.set(null)}>
+            <ArrowLeft />
+            All incidents
+          </button>
+          <SearchBox label="Find a peer" value={search} onChange={setSearch} />
+          <button type="button" className="button push" onClick={() => browse({ incident: id })}>
+            <List />
+            {incident ? countOf(incident.records, 'record') : 'Records'}
+          </button>
+          <button
+            type="button"
+            className="button"
+            aria-expanded={pane === 'export'}
+            onClick={() => setPane(pane === 'export' ? null : 'export')}
+          >
+            <Download />
+            Export
+          </button>
+          <button type="button" className="button primary" disabled={!recording} onClick={() => setPlaying(true)}>
+            <Play />
+            Play back
+          </button>
+        </Toolbar>
+        <Scroller title="The incident" className="stack padded">
+          <Failure error={error} />
+          {incident && (
+            <>
+              <Overview incident={incident} />
+              <Lanes incident={incident} lanes={incident.lanes.filter(({ peer }) => isWanted(peer))} />
+              <Card title="Motion around the stop">
+                {problems.map((problem) => (
+                  <Failure key={problem} error={problem} />
+                ))}
+                {recording ? (
+                  <MotionPlot
+                    recording={recording}
+                    stops={stops}
+                    releasedAt={incident.releasedAt}
+                    isWanted={isWanted}
+                  />
+                ) : (
+                  <p className="muted">
+                    {loading
+                      ? 'Reading what was recorded…'
+                      : "Nothing is recorded. An open console keeps the peers' state a few seconds after a stop."}
+                  </p>
+                )}
+                {recording && recording.omitted > 0 && (
+                  <Notice tone="medium">There was no room to keep {countOf(recording.omitted, 'peer')}.</Notice>
+                )}
+              </Card>
+              <div className="columns">
+                <Card title="What happened">
+                  <Events records={incident.milestones} openedAt={incident.openedAt} onOpen={setPane} />
+                </Card>
+                <div className="stack">
+                  <Card title="Alerts">
+                    <Events records={incident.alerts} openedAt={incident.openedAt} onOpen={setPane} />
+                  </Card>
+                  <Notes incident={incident} onAdded={refresh} />
+                </div>
+              </div>
+            </>
+          )}
+        </Scroller>
+      </div>
+      {typeof pane === 'number' && <RecordPane seq={pane} onClose={() => setPane(null)} />}
+      {pane === 'export' && <ExportPane filter={{ text: '', incident: id }} onClose={() => setPane(null)} />}
+    </>
+  );
+}

@@ -1,0 +1,158 @@
+import { memo, useMemo, type ReactNode } from 'react';
+import type { Trend } from '../../shared/fleet.ts';
+import { countOf, plainText } from '../../shared/plain-text.ts';
+import { Gaps, percentAlong, placeOn, type Span } from '../history/Gaps.tsx';
+import type { Recording, RecordedPeer } from '../playback/recording.ts';
+import { formatNumber } from '../ui/format.ts';
+import { Line } from '../ui/Text.tsx';
+import { formatOffset } from './looks.ts';
+import { Some } from './Some.tsx';
+
+/** A sensor's noise must not be magnified until it looks like motion. */
+const LEAST_RANGE = 0.2;
+/** A line is not drawn across a longer silence. Thinned readings can be two seconds apart. */
+const SILENCE_MS = 2500;
+
+interface Frame {
+  axis: Span;
+  gaps: Span[];
+  /** When each stop was pressed or heard. The first opened the incident. */
+  stops: number[];
+  releasedAt: number | null;
+}
+
+function pathOf(times: number[], values: (number | null)[], axis: Span, scale: Span): string {
+  let drawnAt = -Infinity;
+  return times
+    .flatMap((time, index) => {
+      const value = values[index] ?? null;
+      if (value === null) return [];
+      const command = time - drawnAt > SILENCE_MS ? 'M' : 'L';
+      drawnAt = time;
+      return `${command}${percentAlong(axis, time).toFixed(2)} ${(100 - percentAlong(scale, value)).toFixed(1)}`;
+    })
+    .join('');
+}
+
+function scaleOf({ series }: Trend): Span {
+  const readings = series.flatMap(({ values }) => values.filter((value) => value !== null));
+  const from = readings.reduce((least, value) => Math.min(least, value), Infinity);
+  const to = readings.reduce((most, value) => Math.max(most, value), -Infinity);
+  const padding = Math.max(0, LEAST_RANGE - (to - from)) / 2;
+  return { from: from - padding, to: to + padding };
+}
+
+export function Moments({ axis, gaps, stops, releasedAt }: Frame): ReactNode {
+  const line = (at: number | null, kind: string): ReactNode =>
+    at !== null &&
+    at >= axis.from &&
+    at <= axis.to && <span key={kind + at} className={kind} style={{ left: `${percentAlong(axis, at)}%` }} />;
+  return (
+    <>
+      <Gaps axis={axis} gaps={gaps} />
+      {[...new Set(stops)].map((at) => line(at, 'stop-line'))}
+      {line(releasedAt, 'release-line')}
+    </>
+  );
+}
+
+function caption({ moving, versions }: RecordedPeer, { axis, gaps, stops: [stopAt = 0], releasedAt }: Frame): string {
+  const heldUntil = releasedAt ?? axis.to;
+  const last = moving.findLast(({ from }) => from < heldUntil);
+  if (!last) return 'Not seen moving';
+  const next = versions.find(({ at, row }) => at >= last.to && row?.motion === 'still');
+  if (next && next.at <= heldUntil && !gaps.some(({ from, to }) => from < next.at && to > last.to))
+    return next.at < stopAt ? 'Still before the stop' : `Seen still at ${formatOffset(next.at - stopAt)}`;
+  return 'Not seen to come to rest';
+}
+
+const PeerPlot = memo(function PeerPlot({ peer, frame }: { peer: RecordedPeer; frame: Frame }): ReactNode {
+  const { id, motion, moving } = peer;
+  const scale = scaleOf(motion);
+  return (
+    <figure className="motion-row">
+      <figcaption>
+        <Line className="name">{id}</Line>
+        <small>{caption(peer, frame)}</small>
+      </figcaption>
+      <div className="scale sub" aria-hidden>
+        <span>{formatNumber(scale.to)}</span>
+        <span>{formatNumber(scale.from)}</span>
+      </div>
+      <div className="plot" aria-hidden>
+        {moving.map((span) => (
+          <span key={span.from} className="moving" style={placeOn(frame.axis, span)} />
+        ))}
+        <svg viewBox="0 -6 100 112" preserveAspectRatio="none">
+          {motion.series.map(({ name, values }) => (
+            <path key={name} d={pathOf(motion.times, values, frame.axis, scale)}>
+              <title>{plainText(name)}</title>
+            </path>
+          ))}
+        </svg>
+        <Moments {...frame} />
+      </div>
+    </figure>
+  );
+});
+
+/** Round times either side of the stop. */
+export function Ticks({ axis, stopAt }: { axis: Span; stopAt: number }): ReactNode {
+  const least = (axis.to - axis.from) / 9;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((size) => size * power >= least) ?? 10);
+  const first = Math.ceil((axis.from - stopAt) / step);
+  const count = Math.floor((axis.to - stopAt) / step) - first + 1;
+  return (
+    <div className="ticks sub" aria-hidden>
+      {Array.from({ length: count }, (_, index) => (first + index) * step).map((offset) => (
+        <span key={offset} style={{ left: `${percentAlong(axis, stopAt + offset)}%` }}>
+          {offset === 0 ? <b>Stop</b> : formatOffset(offset)}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+interface Props extends Pick<Frame, 'stops' | 'releasedAt'> {
+  recording: Recording;
+  isWanted: (peer: string) => boolean;
+}
+
+export function MotionPlot({ recording, stops, releasedAt, isWanted }: Props): ReactNode {
+  const { axis, gaps } = recording;
+  const frame = useMemo(() => ({ axis, gaps, stops, releasedAt }), [axis, gaps, stops, releasedAt]);
+  const wanted = recording.peers.filter(({ id }) => isWanted(id));
+  const plotted = wanted
+    .filter(({ motion }) => motion.series.some(({ values }) => values.some((value) => value !== null)))
+    .sort((a, b) => (b.moving.at(-1)?.to ?? 0) - (a.moving.at(-1)?.to ?? 0));
+  return (
+    <>
+      <p className="legend sub">
+        <span>Joints, pose and odometry, in each peer's own units. The last to move come first.</span>
+        <span>
+          <span className="key moving" /> Judged moving
+        </span>
+        <span>
+          <span className="key gap" /> Not recorded
+        </span>
+        {releasedAt !== null && <span>┆ Release</span>}
+      </p>
+      <Some items={plotted} step={12}>
+        {(shown) => (
+          <div className="motion">
+            <Ticks axis={axis} stopAt={stops[0] ?? axis.from} />
+            {shown.map((peer) => (
+              <PeerPlot key={peer.id} peer={peer} frame={frame} />
+            ))}
+          </div>
+        )}
+      </Some>
+      {plotted.length < wanted.length && (
+        <p className="muted">
+          Motion unverified: {countOf(wanted.length - plotted.length, 'peer')} sent no joints, pose or odometry.
+        </p>
+      )}
+    </>
+  );
+}
