@@ -54,7 +54,7 @@ async function exportAs({ page, app, dataDir }: RunningConsole, format: string) 
   await page.getByRole('radio', { name: format }).check();
   await button(page, 'Export and save').click();
   await (await download)?.saveAs(path);
-  await expect(region(page, 'Export')).toContainText(/Exported \d+ records/);
+  await expect(region(page, 'Export')).toContainText(/Exported [\d,]+ records/);
   await expect.poll(() => existsSync(path)).toBe(true);
   return path;
 }
