@@ -9,7 +9,7 @@ import { Capture } from './capture.ts';
 
 export interface Evidence {
   witness: WitnessDesk;
-  close(): Promise<void>;
+  close(): Promise<unknown>;
 }
 
 export function keepEvidence(station: Station): Evidence {
@@ -41,5 +41,5 @@ export function keepEvidence(station: Station): Evidence {
     }),
     fault: (error): void => station.fault(error),
   });
-  return { witness, close: async () => void (await Promise.all([capture.close(), witness.close()])) };
+  return { witness, close: () => Promise.all([capture.close(), witness.close()]) };
 }

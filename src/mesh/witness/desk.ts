@@ -69,7 +69,10 @@ export class WitnessDesk {
     this.#witness =
       folder === null
         ? Promise.resolve(undefined)
-        : Witness.open(folder, onError).catch((error: unknown) => void onError(error));
+        : Witness.open(folder, onError).catch((error: unknown) => {
+            onError(error);
+            return undefined;
+          });
     this.#repeater = setInterval(() => this.announce(), REPEAT_MS).unref();
   }
 

@@ -55,37 +55,39 @@ function Timeline({ filter, openSeq }: { filter: HistoryFilter; openSeq: number 
     <>
       <div className="row filters">
         <Filters filter={filter} />
-        <span className="sub push">{live && pointing && 'Held under the pointer'}</span>
-        <button
-          type="button"
-          className="button small"
-          aria-pressed={live}
-          onClick={() => {
-            setTailing(!live);
-            setPaging({ filter, ends: [] });
-          }}
-        >
-          <Radio />
-          Live tail
-        </button>
-        <button
-          type="button"
-          className="button small"
-          disabled={ends.length === 0}
-          onClick={() => setPaging({ filter, ends: ends.slice(0, -1) })}
-        >
-          <ChevronLeft />
-          Newer
-        </button>
-        <button
-          type="button"
-          className="button small"
-          disabled={lastOfPage === undefined || lastOfPage === ends.at(-1)}
-          onClick={() => setPaging({ filter, ends: [...ends, lastOfPage ?? 0] })}
-        >
-          Older
-          <ChevronRight />
-        </button>
+        <div className="row push">
+          <span className="sub held">{live && pointing && 'Held under the pointer'}</span>
+          <button
+            type="button"
+            className="button small"
+            aria-pressed={live}
+            onClick={() => {
+              setTailing(!live);
+              setPaging({ filter, ends: [] });
+            }}
+          >
+            <Radio />
+            Live tail
+          </button>
+          <button
+            type="button"
+            className="button small"
+            disabled={ends.length === 0}
+            onClick={() => setPaging({ filter, ends: ends.slice(0, -1) })}
+          >
+            <ChevronLeft />
+            Newer
+          </button>
+          <button
+            type="button"
+            className="button small"
+            disabled={lastOfPage === undefined || lastOfPage === ends.at(-1)}
+            onClick={() => setPaging({ filter, ends: [...ends, lastOfPage ?? 0] })}
+          >
+            Older
+            <ChevronRight />
+          </button>
+        </div>
       </div>
       <TimeRange filter={filter} gaps={gaps.value ?? []} repeatMs={repeatMs} />
       <Failure error={failing ?? error ?? gaps.error} />

@@ -37,7 +37,11 @@ function Findings({ found }: { found: Verification }): ReactNode {
         </button>
       ),
     'Own checkpoint': checkpoint ? signed(checkpoint) : 'None',
-    'Kept elsewhere': witnessed ? <Text>{`${signed(witnessed)}, held by ${witnessed.witness}`}</Text> : 'None agrees',
+    'Kept elsewhere': witnessed ? (
+      <Text>{`${signed(witnessed)}, held by ${witnessed.witness}`}</Text>
+    ) : (
+      'None that confirms this history'
+    ),
     Checked: formatExactTime(found.at),
   };
   const problems = found.problems.map(({ message }) => message).filter((message) => !headline.includes(message));

@@ -46,7 +46,7 @@ export function Moments({ axis, gaps, stops, releasedAt }: Frame): ReactNode {
   const line = (at: number | null, kind: string): ReactNode =>
     at !== null &&
     at >= axis.from &&
-    at <= axis.to && <span key={kind + at} className={kind} style={{ left: `${percentAlong(axis, at)}%` }} />;
+    at <= axis.to && <span key={`${kind} ${at}`} className={kind} style={{ left: `${percentAlong(axis, at)}%` }} />;
   return (
     <>
       <Gaps axis={axis} gaps={gaps} />
@@ -120,7 +120,12 @@ interface Props extends Pick<Frame, 'stops' | 'releasedAt'> {
 }
 
 export function MotionPlot({ recording, stops, releasedAt, isWanted }: Props): ReactNode {
-  const { axis, gaps } = recording;
+  const { gaps } = recording;
+  // A console that had only just opened would otherwise leave the motion squeezed beside one long gap.
+  const axis = useMemo(() => {
+    const { from, to } = recording.axis;
+    return { from: Math.max(from, Math.min(recording.looks[0]?.at ?? from, stops[0] ?? from) - 1000), to };
+  }, [recording, stops]);
   const frame = useMemo(() => ({ axis, gaps, stops, releasedAt }), [axis, gaps, stops, releasedAt]);
   const wanted = recording.peers.filter(({ id }) => isWanted(id));
   const plotted = wanted

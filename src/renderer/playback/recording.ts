@@ -72,7 +72,8 @@ export function joinPieces(pieces: CapturePiece[], openedAt: number): Recording 
       peers.set(id, peer);
       let row: PeerRow | null = null;
       for (const [at, fields] of changes) {
-        row = fields && (Object.assign({}, row, fields) as PeerRow);
+        const merged: Partial<PeerRow> = Object.assign({}, row, fields);
+        row = fields && (merged as PeerRow);
         peer.versions.push({ at: Math.max(from, at), row });
       }
       // A piece says nothing of what came after it.
