@@ -80,9 +80,10 @@ export class Fleet {
   /** Each peer beats ten times a second, and the peers take turns, as separate machines would. */
   #poll(): void {
     for (const link of this.#links) link.poll();
+    // One thread plays every robot, so a large fleet reports its motion less often.
+    const motionEvery = this.#options.telemetry ? Math.min(5, Math.ceil(this.peers.length / 100)) : 0;
     const due = Math.floor(((performance.now() - this.#startedAt) / BEAT_MS) * this.peers.length);
     this.#beats = Math.max(this.#beats, due - this.peers.length);
-    for (; this.#beats < due; this.#beats++)
-      this.peers[this.#next++ % this.peers.length]?.beat(this.#options.telemetry);
+    for (; this.#beats < due; this.#beats++) this.peers[this.#next++ % this.peers.length]?.beat(motionEvery);
   }
 }

@@ -1,4 +1,4 @@
-import { createPublicKey, type KeyObject } from 'node:crypto';
+import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Thread } from '../main/audit/thread.ts';
@@ -21,7 +21,8 @@ export async function launchDemo(workstation: Workstation, { peers = 12, telemet
     const stage = (): Promise<void> => Promise.reject(new Refusal('This demo fleet runs in another process.'));
     return { settings: demoSettings(runningPort), scenarios: [], stage, close: () => Promise.resolve() };
   }
-  const port = await freePort();
+  // A held stop belongs to an address, so each data folder's demo keeps to one.
+  const port = await freePort(20_000 + (createHash('sha256').update(dir).digest().readUInt16BE() % 10_000));
   const consoleKey = createPublicKey((await storedSigner(keys)).privateKey);
   const shiftKeys: [KeyObject, KeyObject] = [
     await enrolShift(workstation, 'day-shift'),

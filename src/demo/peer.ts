@@ -42,7 +42,8 @@ export class DemoPeer {
     });
   }
 
-  beat(telemetry: boolean): void {
+  /** Motion is sent on every `motionEvery`th beat, and with 0 no telemetry is sent at all. */
+  beat(motionEvery: number): void {
     const { robot } = this;
     const beat = this.#beats++;
     robot.advance(BEAT_MS / 1000, this.mesh.lockout !== null);
@@ -57,9 +58,9 @@ export class DemoPeer {
         ...robot.presence(),
       });
     }
-    if (!telemetry) return;
+    if (motionEvery === 0) return;
     if (beat % 20 === 0) publish('health', { peer_id: robot.id, t, ...robot.health() });
-    const motion = robot.motion();
+    const motion = beat % motionEvery === 0 && robot.motion();
     if (motion) publish(motion.topic, { peer_id: robot.id, t, ...motion.body });
   }
 }

@@ -140,6 +140,34 @@ describe('stop', () => {
     expect(operator.rows.get('agent-1')!.stop!.acknowledgedMs).toBeNull();
   });
 
+  test('catches work started between the stop and the lockout, even if the next messages are lost', async () => {
+    const world = await simulatedFleet();
+    const { robot, mesh } = world.fleet.peer('agent-1');
+    const [presence, receive] = [robot.presence.bind(robot), mesh.receive.bind(mesh)];
+    let [locks, deafUntil] = [0, 0];
+    robot.presence = () => ({ ...presence(), task_status: undefined });
+    mesh.receive = (sample) => {
+      if (sample.key === ESTOP_KEY ? ++locks === 1 : performance.now() < deafUntil) return;
+      if (sample.key === ESTOP_KEY && !mesh.lockout) [robot.running, deafUntil] = [true, performance.now() + 400];
+      receive(sample);
+    };
+    await confirmedStop(await world.open());
+    expect(world.truth()).toEqual(world.all('locked'));
+  });
+
+  test('goes on saying "use the hardware stop" when pressed again', async () => {
+    const world = await simulatedFleet();
+    const operator = await world.open();
+    world.fleet.peer('arm-1').robot.fault = 'false-ok';
+    await operator.do('stop');
+    await expect.poll(() => operator.summary.stop?.headline).toContain('still moving: arm-1');
+    expect(await operator.do('stop')).toMatchObject({
+      outcome: 'unconfirmed',
+      useHardwareStop: true,
+      headline: expect.stringContaining('still moving: arm-1'),
+    });
+  });
+
   test("a row's stop reaches that peer alone and locks nothing", async () => {
     const world = await simulatedFleet();
     const operator = await world.open();

@@ -21,6 +21,7 @@ import type { Credentials } from './operator/credentials.ts';
 import { Publisher } from './publisher.ts';
 import { nothingSent } from './safety/stop-status.ts';
 import { Session } from './session.ts';
+import { recordUnsentStop } from './workstation.ts';
 import { chooseFleet, recordProfile, saveProfile, type FleetChoice } from './settings/fleet-choice.ts';
 
 const CONNECT_PATIENCE_MS = 3000;
@@ -91,8 +92,7 @@ class Console implements ConsoleService {
       if (station.view.stop) return station.view.stop;
       throw new Error('The stop was sent, but its progress cannot be shown.');
     }
-    const summary = `Pressed stop with no fleet; nothing was sent. ${whyNoStation}`;
-    workstation.history.record({ kind: 'stop.unsent', severity: 'critical', summary, actor: workstation.operator });
+    recordUnsentStop(workstation, whyNoStation);
     return (this.#unsent = nothingSent(whyNoStation));
   }
 
@@ -177,7 +177,11 @@ class Console implements ConsoleService {
       ...history.actions,
       stop: () => this.#stop(),
       stopPeer: ({ peer }) => station().stopPeer(peer),
-      resume: ({ reason }) => station().resumer.resume(reason),
+      resume: ({ reason, shown }) => {
+        const { latch, resumer } = station();
+        const unseen = latch.stops.some(({ id }) => shown?.includes(id) === false);
+        return resumer.resume(reason, unseen ? -Infinity : Date.now());
+      },
       retirePeer: ({ peer }) => station().retirePeer(peer),
       peerDetail: ({ peer }) => peerDetail(station().requirePeer(peer)),
       probeLockouts: () => station().keeper.lockWatch.doubtAll(),

@@ -140,7 +140,7 @@ export class Inbound {
     if (peer.wireId === undefined && message.wireId) peer.wireId = message.wireId;
     peer.signs ||= signed;
     station.roster.hear(peer.id, now);
-    turn.answeredBy.add(peer.id);
+    station.commander.noteAnswer(turn, peer.id, now);
 
     station.keeper.lockWatch.takeReply(peer, turn, message.body);
     if (turn.action === 'stop') this.#takeStopReply(peer, message, turn.sentAt, now);
@@ -158,7 +158,7 @@ export class Inbound {
   #takeStopReply(peer: Peer, { body, text, wireId }: Message<'reply'>, sentAt: number, now: number): void {
     const station = this.#station;
     const attempt = peer.stop;
-    station.keeper.enforcer.noteReply(now);
+
     if (!attempt) return;
     const news = attempt.takeReply(body, sentAt, now);
     const record = {

@@ -8,6 +8,8 @@ import { listen } from '../../test-support/listener.ts';
 import { confirmedStop, simulatedFleet } from '../../test-support/simulated-fleet.ts';
 import { DEMO_NAMESPACE } from '../demo/network.ts';
 import { ESTOP_KEY, RESUME_KEY } from '../mesh/keys.ts';
+import { canonicalJson } from '../mesh/python-json.ts';
+import { signAssertion } from '../mesh/resume-proof.ts';
 import { fleetDir } from './settings/fleet-choice.ts';
 
 async function twoConsoles({ enrolled }: { enrolled: boolean }) {
@@ -192,3 +194,71 @@ test(
     expect((await day.kinds()).length).toBeLessThan(500);
   },
 );
+
+test.for(['slow peers', 'a command in between'])('an old stop halts no resumed fleet, given %s', async (twist) => {
+  const { world, day, night } = await twoConsoles({ enrolled: false });
+  await confirmedStop(day);
+  await expect.poll(() => night.outcome).toBe('confirmed');
+  await day.close();
+  await night.do('resume', { reason: 'cleared' });
+  await night.close();
+  for (const { robot } of world.fleet.peers)
+    Object.assign(robot, { running: true, fault: twist === 'slow peers' ? 'frozen' : 'none' });
+  if (twist !== 'slow peers') await world.run(['peers']);
+  const opening = world.open('day');
+  await sleep(1500);
+  for (const { robot } of world.fleet.peers) robot.fault = 'none';
+  const back = await opening;
+  await expect.poll(() => back.outcome).toBe('disputed');
+  await back.close();
+  expect((await world.open('day')).outcome).toBe('disputed');
+  expect(world.truth()).toEqual(world.all('working'));
+});
+
+test('a resume does not release a stop that its operator had not seen', async () => {
+  const { world, day, night } = await twoConsoles({ enrolled: true });
+  await confirmedStop(day);
+  const shown = day.summary.stop!.held.map(({ id }) => id);
+  await sleep(600);
+  await confirmedStop(night);
+  await expect.poll(() => day.summary.stop!.held.length).toBe(2);
+  await expect(day.do('resume', { reason: 'cleared', shown })).rejects.toThrow('a new stop came');
+
+  const resumed = world.run(['resume', '--reason', 'cleared', '--yes']);
+  await expect.poll(async () => (await day.kinds()).filter((kind) => kind === 'console.started').length).toBe(2);
+  await night.do('stop');
+  expect((await resumed).code).toBe(1);
+  await expect.poll(world.truth).toEqual(world.all('locked'));
+});
+
+test("a resume for one peer leaves the others' stop held, and a moving robot's alarm up", async () => {
+  const world = await simulatedFleet();
+  const day = await world.open();
+  const link = world.fleet.dial();
+  world.fleet.peer('arm-1').robot.fault = 'false-ok';
+  await day.do('stop');
+  await expect.poll(() => day.summary.stop?.headline).toBe('3 of 4 stopped; still moving: arm-1');
+  const assertion = signAssertion(world.signers.day.privateKey, world.fleet.peer('arm-2').mesh.lockout!.epoch, [
+    'arm-2',
+  ]);
+  link.put(
+    RESUME_KEY,
+    JSON.stringify({ peer_id: 'other', t: Date.now() / 1000, source_zid: link.wireId, assertion: '@' }).replace(
+      '"@"',
+      canonicalJson(assertion),
+    ),
+  );
+  await expect.poll(() => day.summary.stop).toMatchObject({ outcome: 'disputed', useHardwareStop: true });
+  expect(day.alarms.find(({ kind }) => kind === 'moving-after-stop')?.active).toBe(true);
+});
+
+test('a stop for one site does not halt another that shares its namespace and data folder', async () => {
+  const [here, there] = [await simulatedFleet(), await simulatedFleet()];
+  const day = await here.open();
+  await here.run(['stop', '--wait', '2'], there.env);
+  expect(there.truth()).toEqual(there.all('locked'));
+  await day.close();
+  const back = await here.open();
+  await expect.poll(() => back.summary.stop?.headline).toContain('another address');
+  expect(here.truth()).toEqual(here.all('working'));
+});

@@ -8,10 +8,12 @@ import type { Peer } from './fleet/peer.ts';
 import { MAX_PEERS } from './fleet/roster.ts';
 import { checkReadiness } from './safety/readiness.ts';
 import type { StopAttempt } from './safety/stop-attempt.ts';
-import { bareStatus, nothingSent, stopStatus } from './safety/stop-status.ts';
+import { bareStatus, namesOf, nothingSent, stopStatus } from './safety/stop-status.ts';
 import type { Station } from './station.ts';
 
-/** How long a row goes on showing its own stop once that has worked. */
+/** After losing the roster, how long a stop stays unconfirmed for it. The problem itself stays listed. */
+const ROSTER_DOUBTED_MS = 60_000;
+/** How long a row goes on showing its own stop. An alarm that it raised stays until it is acknowledged. */
 const ROW_STOP_SHOWN_MS = 60_000;
 
 export class StationView {
@@ -127,7 +129,7 @@ export class StationView {
     const hadWorked = attempt.sound;
     attempt.assess(peer, this.#station.settings.brakingMs, now);
     // A row's stop locks nothing, so a peer that stopped and then takes new work has done nothing wrong.
-    if (attempt.scope === 'peer' && hadWorked && (!attempt.sound || now - attempt.startedAt > ROW_STOP_SHOWN_MS)) {
+    if (attempt.scope === 'peer' && ((hadWorked && !attempt.sound) || now - attempt.startedAt > ROW_STOP_SHOWN_MS)) {
       peer.stop = null;
       return;
     }
@@ -151,7 +153,10 @@ export class StationView {
     if (phase.name === 'disputed') {
       const advice =
         'The console is sending nothing. Press stop to stop the fleet again, or resume to let the stop go.';
-      return bareStatus(held, 'disputed', `Stop disputed: ${phase.why}`, advice, peers.length);
+      const unsafe = peers.filter(({ stop }) => stop?.view.useHardwareStop);
+      const warning = unsafe.length > 0 ? `Use the hardware stop on ${namesOf(unsafe)}. ` : '';
+      const status = bareStatus(held, 'disputed', `Stop disputed: ${phase.why}`, warning + advice, peers.length);
+      return { ...status, useHardwareStop: unsafe.length > 0 };
     }
     if (linkUpAt === null) {
       if (latch.stops.some(({ delivered }) => !delivered) && !peers.some(({ stop }) => stop?.sent)) {
@@ -164,7 +169,9 @@ export class StationView {
       return bareStatus(held, 'in-progress', 'Checking that the stop still holds', '', peers.length);
     const incomplete = roster.overflowed
       ? `The roster is full at ${MAX_PEERS} peers, and more were heard.`
-      : rosterFile.damage;
+      : now - rosterFile.damagedAt < ROSTER_DOUBTED_MS
+        ? rosterFile.damage
+        : null;
     return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
   }
 

@@ -1,5 +1,6 @@
 /** The console's session with one fleet: it owns the link, and keeps the parts that act on it in step. */
 import { join } from 'node:path';
+import { siteOf } from '../mesh/endpoints.ts';
 import { newHexId } from '../mesh/ids.ts';
 import { isIdentifier, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
@@ -94,7 +95,7 @@ export class Station implements SafetyContext {
     this.consoleId = newConsoleId(settings);
     this.identity = settings.tls && new WireIdentity(settings.tls);
     this.linkWatch = new LinkWatch(settings);
-    this.latch = new Latch(join(dir, 'stops'));
+    this.latch = new Latch(join(dir, 'stops'), siteOf(settings));
     this.history = new IncidentRecorder(workstation.history, () => this.#openIncident());
     this.credentials = new Credentials({ ...workstation, history: this.history, settings });
     this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, this.operator);
@@ -108,7 +109,7 @@ export class Station implements SafetyContext {
     this.rosterFile = new RosterFile(join(dir, 'roster.json'), this.roster);
     this.scheduler = new Scheduler(settings.limits, (error) => this.fault(error));
     this.commander = new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
-    this.keeper = new StopKeeper(this);
+    this.keeper = new StopKeeper(this, role === 'console');
     this.#resumeFailures = new ResumeFailures(join(dir, 'resume-failures.json'), settings.limits);
     this.resumer = new Resumer(this, this.keeper, this.#resumeFailures);
     this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);
@@ -260,10 +261,14 @@ export class Station implements SafetyContext {
   /** The command line and the console work side by side on one data folder. */
   #readFiles(): void {
     this.workstation.operators.refresh();
-    for (const peer of this.rosterFile.merge()) this.keeper.onArrival(peer, 'remembered');
-    const { stops, releases } = this.latch.readNews();
+    this.rosterFile.merge();
+    const { stops, elsewhere, releases } = this.latch.readNews();
     for (const record of releases) this.keeper.release(record);
-    if (stops.length > 0) this.keeper.restore(stops, this.#options.role === 'console');
+    if (stops.length > 0) this.keeper.restore(stops, null);
+    // At launch, a stop for another address may be this fleet's under an edited profile. Only the operator can tell.
+    else if (elsewhere.length > 0 && this.#ticks === 0 && this.#options.role === 'console') {
+      this.keeper.restore(elsewhere, 'it was pressed for a fleet at another address');
+    }
   }
 
   async save(): Promise<void> {

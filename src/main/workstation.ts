@@ -38,3 +38,8 @@ export function openWorkstation(
     operators: new Operators(join(dir, 'operators.json'), history, operator),
   };
 }
+
+export function recordUnsentStop({ history, operator }: Workstation, why: string): void {
+  const summary = `Pressed stop with no fleet; nothing was sent. ${why}`;
+  history.record({ kind: 'stop.unsent', severity: 'critical', summary, actor: operator });
+}

@@ -16,7 +16,11 @@ export const actionSchemas = {
   /** Takes no argument and ignores any, so that no mistake in a caller can refuse a stop. */
   stop: z.unknown().optional(),
   stopPeer: onePeer,
-  resume: z.strictObject({ reason: comment.min(1, 'Give a reason for the resume.') }),
+  /** `shown` lists the stops on screen. One that came since is not released by an operator who never saw it. */
+  resume: z.strictObject({
+    reason: comment.min(1, 'Give a reason for the resume.'),
+    shown: z.array(name).max(64).optional(),
+  }),
   retirePeer: onePeer,
   peerDetail: onePeer,
   /** Asks every peer whether it is locked. Stops nothing. */

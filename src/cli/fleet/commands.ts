@@ -75,17 +75,16 @@ export function resume(options: CommonOptions, given: { reason?: string }): Prom
     const { resumer, latch } = station;
     const blocked = resumer.blocked();
     if (blocked !== null) throw new Refusal(`Nothing sent. ${blocked} ${station.view.link().detail}`.trim());
+    const askedAt = options.yes ? performance.timeOrigin : Date.now();
     if (!options.yes) {
-      const shown = latch.latest?.id;
       const locked = [...station.peers.values()].filter(({ lockout }) => lockout === 'locked');
       const holders = [...new Set(latch.stops.map(({ operator, issuer }) => operator ?? issuer))].join(', ');
       await confirm(
         `Lift the lockout on ${namesOf(locked, 12) || 'no known peer'}${holders ? `, stopped by ${holders}` : ''}?`,
         'resume',
       );
-      if (latch.latest?.id !== shown) throw new Refusal('Nothing sent: a new stop came while you were being asked.');
     }
-    const status = await resumer.resume(data.reason);
+    const status = await resumer.resume(data.reason, askedAt);
     const rows = station.view.rows().sort(byId);
     const lines = [
       ...table(

@@ -1,5 +1,6 @@
 import { nothingSent } from '../../main/safety/stop-status.ts';
 import type { Station } from '../../main/station.ts';
+import { recordUnsentStop } from '../../main/workstation.ts';
 import type { PeerRow } from '../../shared/fleet.ts';
 import type { StopStatus } from '../../shared/safety.ts';
 import type { CommonOptions } from '../context.ts';
@@ -30,8 +31,7 @@ export function stop(options: CommonOptions, { wait, peer }: { wait?: string; pe
       });
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      const summary = `Pressed stop with no fleet; nothing was sent. ${error.message}`;
-      workstation.history.record({ kind: 'stop.unsent', severity: 'critical', summary, actor: workstation.operator });
+      recordUnsentStop(workstation, error.message);
       return print(options.json, {
         ...describe(nothingSent('there are no usable settings'), []),
         problems: [error.message],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { refusalIn } from '../safety/stop-attempt.ts';
+import { refusalIn } from '../safety/stop-reply.ts';
 import { activityOfState, activityOfStatusReply } from './activity.ts';
 
 const tool = (status, ...content) => ({ status, content });

@@ -24,6 +24,7 @@ export class RosterFile {
   readonly saver = new Saver(() => this.#save());
   /** Set if the file could not be read: peers that it listed are no longer counted. */
   damage: string | null = null;
+  damagedAt = -Infinity;
   readonly #path: string;
   readonly #roster: Roster;
   readonly #retiredAt = new Map<string, number>();
@@ -41,10 +42,10 @@ export class RosterFile {
     this.saver.touch();
   }
 
-  /** Takes in what another process has learned. Returns the peers that are new to this one. */
-  merge(): Peer[] {
+  /** Takes in what another process has learned. */
+  merge(): void {
     const version = modifiedAt(this.#path);
-    if (version === this.#readVersion) return [];
+    if (version === this.#readVersion) return;
     this.#readVersion = version;
     const saved = this.#read();
     const { peers } = this.#roster;
@@ -53,18 +54,15 @@ export class RosterFile {
       const peer = peers.get(id);
       if (peer && !peer.isLive && peer.lastHeardWall <= at) peers.delete(id);
     }
-    const added: Peer[] = [];
+
     for (const { id, lastHeardAt, ...facts } of saved.peers) {
       const known = peers.get(id);
       if (known) {
         if (known.lockout !== 'unlocked' && known.presentSince === Infinity) known.epoch ??= facts.epoch;
       } else if (lastHeardAt > (this.#retiredAt.get(id) ?? -1) && peers.size < MAX_PEERS) {
-        const peer = Object.assign(new Peer(id), facts, { lastHeardWall: lastHeardAt });
-        peers.set(id, peer);
-        added.push(peer);
+        peers.set(id, Object.assign(new Peer(id), facts, { lastHeardWall: lastHeardAt }));
       }
     }
-    return added;
   }
 
   #read(): z.infer<typeof rosterSchema> {
@@ -72,6 +70,7 @@ export class RosterFile {
       return readJsonFile(this.#path, rosterSchema) ?? { peers: [], retired: [] };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
+      this.damagedAt = performance.now();
       this.damage = `${error.message}. Peers that were lost before now are not counted.`;
       return { peers: [], retired: [] };
     }

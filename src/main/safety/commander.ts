@@ -15,12 +15,20 @@ export interface Turn {
   answeredBy: Set<string>;
 }
 
+/** Answers this close together are one wave, and a wave is given this long to end. */
+const WAVE = { gapMs: 25, mostMs: 2000 };
+const SMALL_FLEET = 32;
+
 export class Commander {
   readonly #senderId: string;
   readonly #put: (key: string, payload: string) => void;
   // Bounded by the replies they hold too, since a turn keeps the name of everyone who answered.
   readonly #broadcasts = new LRUCache<string, Turn>({ max: 64 });
   readonly #directs = new LRUCache<string, Turn>({ max: 4096 });
+
+  #broadcastAt = -Infinity;
+  #answeredAt = -Infinity;
+  #answers = 0;
 
   constructor(senderId: string, put: (key: string, payload: string) => void) {
     this.#senderId = senderId;
@@ -33,9 +41,21 @@ export class Commander {
     const sentAt = performance.now();
     const command = { sender_id: this.#senderId, turn_id: id, command: { action }, timestamp: Date.now() / 1000 };
     this.#put(target === null ? BROADCAST_KEY : peerKey(target, 'cmd'), JSON.stringify(command));
+    if (target === null) this.#broadcastAt = sentAt;
     const turn = { action, target, sentAt, answeredBy: new Set<string>() };
     (target === null ? this.#broadcasts : this.#directs).set(id, turn);
     return turn;
+  }
+
+  noteAnswer(turn: Turn, peer: string, now: number): void {
+    turn.answeredBy.add(peer);
+    this.#answers = now - this.#answeredAt < WAVE.gapMs ? this.#answers + 1 : 1;
+    this.#answeredAt = now;
+  }
+
+  /** While a large fleet's answers are still streaming in, asking again would only put more in front of them. */
+  isAnswering(now: number): boolean {
+    return this.#answers > SMALL_FLEET && now - this.#answeredAt < WAVE.gapMs && now - this.#broadcastAt < WAVE.mostMs;
   }
 
   /** The turn that this reply answers, if we asked this peer and it has not answered yet. */

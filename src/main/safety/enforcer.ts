@@ -7,7 +7,8 @@ import { ESTOP_KEY } from '../../mesh/keys.ts';
 import type { Peer } from '../fleet/peer.ts';
 import type { SafetyContext } from './context.ts';
 import type { LockWatch } from './lock-watch.ts';
-import { follows, StopAttempt } from './stop-attempt.ts';
+import { StopAttempt } from './stop-attempt.ts';
+import { follows } from './stop-evidence.ts';
 
 /** Before 0.5.2 a locked peer refuses `stop`, so the silent get this long to answer before the lockout goes out. */
 const GRACE_MS = 100;
@@ -27,7 +28,7 @@ export class Enforcer {
   /** Our own press must be announced even if no peer is known, or every one is locked already. */
   #owesLockAt: number | null = null;
   #broadcastAt = -Infinity;
-  #lastReplyAt = -Infinity;
+  #begunAt = -Infinity;
   #broadcastIsForSilent = false;
   #rotation = 0;
 
@@ -46,6 +47,7 @@ export class Enforcer {
   /** `firstSend` says how the press went out, or is null if it has yet to. */
   beginFleet(pressedAt: number, own: boolean, firstSend: 'clear' | 'crowded' | null): void {
     const startedAt = firstSend ? pressedAt : performance.now();
+    this.#begunAt = startedAt;
     this.#owesLockAt = own ? startedAt + GRACE_MS : null;
     for (const peer of this.#context.peers.values()) {
       if (own) {
@@ -58,12 +60,13 @@ export class Enforcer {
       attempt.sent = firstSend !== null && this.#context.linkUpAt !== null;
       if (firstSend === 'clear') attempt.stopDueAt = startedAt + FIRST_REPEAT_MS;
     }
-    if (!firstSend && this.#context.linkUpAt !== null) this.#requestBroadcast();
+    const doubtful = [...this.#context.peers.values()].some((peer) => mayHaveBeenResumed(peer, startedAt));
+    if (!firstSend && !doubtful && this.#context.linkUpAt !== null) this.#requestBroadcast();
     if (!own) this.#lockWatch.doubtAll();
   }
 
   begin(peer: Peer, scope: 'fleet' | 'peer', pressedAt: number, startedAt: number, probeFirst: boolean): StopAttempt {
-    const attempt = (peer.stop = new StopAttempt(scope, pressedAt, startedAt));
+    const attempt = (peer.stop = new StopAttempt(scope, pressedAt, startedAt, peer.stop));
     attempt.lockDueAt = startedAt + GRACE_MS;
     if (peer.lockout === 'locked') attempt.lockedAt = startedAt;
     if (probeFirst) attempt.deferLock(startedAt);
@@ -80,24 +83,26 @@ export class Enforcer {
     attempt.stopDueAt = now + FIRST_REPEAT_MS;
   }
 
-  noteReply(now: number): void {
-    this.#lastReplyAt = now;
-  }
-
-  end(): void {
+  /** Sends nothing more for the fleet's stop. A peer that is still locked is still judged, unless `forget` is set. */
+  halt(forget: boolean): void {
     const { scheduler, peers } = this.#context;
     this.#owesLockAt = null;
     scheduler.cancel('broadcast', 'stop');
     scheduler.cancel('direct', 'stop');
     scheduler.cancel('safety', 'lock');
-    for (const peer of peers.values()) if (peer.stop?.scope === 'fleet') peer.stop = null;
+    for (const peer of peers.values()) {
+      if (peer.stop?.scope === 'fleet' && (forget || peer.lockout !== 'locked')) peer.stop = null;
+    }
   }
 
   step(fleet: boolean, mayLock: boolean, linkUpAt: number, now: number): void {
-    const pursued = [...this.#context.peers.values()].filter((peer): peer is Pursued => peer.stop !== null);
+    const pursued = [...this.#context.peers.values()].filter(
+      (peer): peer is Pursued =>
+        peer.stop?.scope === 'peer' || (fleet && peer.stop !== null && !mayHaveBeenResumed(peer, now)),
+    );
     const discovering = fleet && now - linkUpAt < DISCOVERY_MS;
     if (discovering) {
-      this.#requestBroadcast();
+      if (pursued.length === this.#context.peers.size) this.#requestBroadcast();
       this.#context.wake(FIRST_REPEAT_MS);
     }
     this.#repeatStops(pursued, now);
@@ -113,19 +118,23 @@ export class Enforcer {
     const due = wanting.filter(({ stop }) => this.#isDue(stop.stopDueAt, now));
     // A repeat on the broadcast key makes every peer stop again, so it is kept for those who should be answering.
     const silent = wanting.some(
-      ({ stop, isLive }) => stop.scope === 'fleet' && !stop.answered && (isLive || now - stop.startedAt < EAGER_MS),
+      ({ stop, isLive }) =>
+        stop.scope === 'fleet' &&
+        (!stop.answered || stop.awaitsStopAfterLock) &&
+        (isLive || now - stop.startedAt < EAGER_MS),
     );
     if (!silent && this.#broadcastIsForSilent) scheduler.cancel('broadcast', 'stop');
     if (due.length === 0) {
       scheduler.cancel('direct', 'stop');
       return;
     }
-    // While a large fleet's answers are still streaming in, a repeat would only add to the queue.
-    if (now - this.#lastReplyAt < 5 && now - this.#broadcastAt < GRACE_MS) {
-      this.#context.wake(5);
+    if (commander.isAnswering(now)) {
+      this.#context.wake(10);
       return;
     }
-    if (silent && !scheduler.isWaiting('broadcast', 'stop')) {
+    // Each broadcast brings an answer from every peer, so the larger the fleet, the slower the pace.
+    const paceMs = Math.min(SLOWEST.stop, (now - this.#begunAt) / 4) + this.#context.peers.size / 4;
+    if (silent && this.#isDue(this.#broadcastAt + paceMs, now) && !scheduler.isWaiting('broadcast', 'stop')) {
       this.#requestBroadcast();
       this.#broadcastIsForSilent = true;
     }
@@ -191,8 +200,7 @@ export class Enforcer {
       const slowest = peer.liveness === 'lost' ? SLOWEST.lostLock : SLOWEST.lock;
       attempt.lockDueAt = sentAt + jittered(Math.min(slowest, 500 * 1.5 ** attempt.locksSent++));
       if (!peer.isLive) continue;
-      // Work may have been started between its stop and its lockout, so it is stopped and asked once more.
-      attempt.statusDueAt = attempt.statusesSent = 0;
+
       this.#requestBroadcast();
       this.#lockWatch.doubt(peer);
     }
@@ -215,7 +223,7 @@ export class Enforcer {
   #askStatus(pursued: Pursued[], now: number): void {
     const { scheduler, commander } = this.#context;
     const due = pursued.filter((peer) => needsStatus(peer) && this.#isDue(peer.stop.statusDueAt, now));
-    if (due.length === 0) return;
+    if (due.length === 0 || commander.isAnswering(now)) return;
     scheduler.request('broadcast', 'status-probe', () => {
       const { sentAt } = commander.send('status', null);
       for (const { stop } of due)
@@ -234,15 +242,26 @@ export class Enforcer {
 function needsStop(attempt: StopAttempt, now: number): boolean {
   // A row's stop is no lockout: once it has been answered, or given up on, the peer is free to take new work.
   if (attempt.scope === 'peer') return !attempt.answered && now - attempt.startedAt < SLOWEST.row;
-  return !attempt.acknowledgement || attempt.view.useHardwareStop;
+  return !attempt.acknowledgement || attempt.awaitsStopAfterLock || attempt.view.useHardwareStop;
+}
+
+/** It was locked when last seen and we have been out of touch since, so a probe goes before any stop. */
+function mayHaveBeenResumed({ lockedProcess, lockout, stop, isLive, presentSince }: Peer, now: number): boolean {
+  return (
+    lockedProcess !== null &&
+    lockout === 'unknown' &&
+    stop?.answered !== true &&
+    (!isLive || now - presentSince < EAGER_MS)
+  );
 }
 
 /** A peer that publishes its task needs no asking, unless its last answer still speaks against the stop. */
 function needsStatus({ stop, published, answered, isLive }: Pursued): boolean {
-  if (!stop.acknowledgement || !isLive) return false;
+  const { settledAt } = stop;
+  if (!settledAt || !isLive) return false;
   if (answered?.activity === 'running') return true;
-  if (published && (stop.view.state === 'stopped' || follows(published, stop.acknowledgement, 0))) return false;
-  return stop.statusesSent === 0 || !answered || answered.heardAt < stop.acknowledgement.heardAt;
+  if (published && follows(published, settledAt, 0)) return false;
+  return !answered || answered.heardAt < settledAt.heardAt;
 }
 
 function rotated<Item>(items: Item[], by: number): Item[] {

@@ -25,14 +25,20 @@ const stopSchema = z.object({
   at: z.number(),
   /** False while it has reached no link. */
   delivered: z.boolean(),
+  /** Its issuer's own time for it, if that is a little later than `at`. A proof must be later than both. */
+  claimedAt: z.number().optional(),
 });
 export type Stop = z.infer<typeof stopSchema>;
+/** Two sites can share a namespace and a data folder, so a file says where its stop was meant for. */
+const savedStopSchema = stopSchema.extend({ site: z.array(z.string()) });
+const disputeSchema = z.object({ stopId: z.string(), why: z.string() });
 
 export class Latch {
   /** Oldest first. */
   stops: Stop[] = [];
   readonly saver = new Saver(() => this.#save());
   readonly #dir: string;
+  readonly #site: string[];
   /** `true` stands for a record that is still on disk. */
   readonly #released = new LRUCache<string, ResumeRecord | true>({ max: MAX_RELEASED });
   /** Stops that a flood pushed out of the list: still held, and so not news when they are repeated. */
@@ -41,8 +47,15 @@ export class Latch {
   readonly #unsaved = new Map<string, unknown>();
   #readVersion = -1;
 
-  constructor(dir: string) {
+  constructor(dir: string, site: string[]) {
     this.#dir = dir;
+    this.#site = site;
+  }
+
+  /** Why the latest stop was disputed, if it was, before a restart. */
+  get savedDispute(): string | null {
+    const saved = this.#read('disputed.json', disputeSchema);
+    return saved && saved.stopId === this.latest?.id ? saved.why : null;
   }
 
   get latest(): Stop | undefined {
@@ -68,8 +81,13 @@ export class Latch {
   }
 
   hold(stop: Stop): void {
+    this.#writeStop(stop);
+    this.adopt(stop);
+  }
+
+  /** Holds a stop that is on disk already. */
+  adopt(stop: Stop): void {
     this.stops.push(stop);
-    this.#write(`${stop.id}.stop.json`, stop);
     const [folded] = this.stops.length > MAX_HELD ? this.stops.splice(MAX_HELD / 2, 1) : [];
     if (!folded) return;
     this.#folded.set(folded.id, true);
@@ -80,8 +98,12 @@ export class Latch {
   markDelivered(): void {
     for (const stop of this.stops.filter(({ delivered }) => !delivered)) {
       stop.delivered = true;
-      this.#write(`${stop.id}.stop.json`, stop);
+      this.#writeStop(stop);
     }
+  }
+
+  markDisputed(why: string): void {
+    this.#write('disputed.json', { stopId: this.latest?.id, why });
   }
 
   markTended(): void {
@@ -99,30 +121,40 @@ export class Latch {
   }
 
   /** What other processes have stopped and released since the last look. */
-  readNews(): { stops: Stop[]; releases: ResumeRecord[] } {
+  readNews(): { stops: Stop[]; elsewhere: Stop[]; releases: ResumeRecord[] } {
     const version = modifiedAt(this.#dir);
     // A folder's time is coarse, so one that changed a moment ago is read again.
     if (version === 0 || (version === this.#readVersion && Date.now() - version > 2000))
-      return { stops: [], releases: [] };
+      return { stops: [], elsewhere: [], releases: [] };
     this.#readVersion = version;
     const files = readdirSync(this.#dir).map((name): Record<string, string> => FILE.exec(name)?.groups ?? {});
     const idsOf = (kind: string): string[] => files.flatMap((file) => (file.kind === kind && file.id ? [file.id] : []));
     const released = new Set(idsOf('released'));
     for (const id of released) if (!this.#released.has(id)) this.#released.set(id, true);
     if (released.size > MAX_RELEASED) this.#prune([...released]);
+    const found = idsOf('stop')
+      .filter((id) => !this.holds(id) && !released.has(id) && !this.wasReleased(id))
+      .flatMap((id) => this.#read(`${id}.stop.json`, savedStopSchema) ?? this.#unreadableStop(id))
+      .sort((left, right) => left.at - right.at);
+    const isHere = ({ site }: { site: string[] }): boolean =>
+      site.length === 0 || site.some((address) => this.#site.includes(address));
     return {
-      stops: idsOf('stop')
-        .filter((id) => !this.holds(id) && !released.has(id) && !this.wasReleased(id))
-        .map((id) => this.#read(`${id}.stop.json`, stopSchema) ?? this.#unreadableStop(id))
-        .sort((left, right) => left.at - right.at),
+      stops: found.filter(isHere),
+      elsewhere: found.filter((stop) => !isHere(stop)),
       releases: this.stops.flatMap(({ id }) => (released.has(id) ? (this.recordOf(id) ?? []) : [])),
     };
   }
 
-  /** A stop whose file is damaged is still a stop. */
-  #unreadableStop(id: string): Stop {
+  /** A stop whose file is damaged is still a stop. One whose file has just been removed is not. */
+  #unreadableStop(id: string): z.infer<typeof savedStopSchema>[] {
     const at = modifiedAt(join(this.#dir, `${id}.stop.json`));
-    return { id, epoch: id, issuer: 'unknown', operator: null, local: false, at, delivered: true };
+    return at === 0
+      ? []
+      : [{ id, epoch: id, issuer: 'unknown', operator: null, local: false, at, delivered: true, site: this.#site }];
+  }
+
+  #writeStop(stop: Stop): void {
+    this.#write(`${stop.id}.stop.json`, { ...stop, site: this.#site });
   }
 
   #prune(ids: string[]): void {

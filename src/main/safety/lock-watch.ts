@@ -87,7 +87,7 @@ export class LockWatch {
     }
     const dueInMs = this.#probedAt + (urgent ? waitMs : Math.max(waitMs, IDLE_GAP_MS)) - now;
     if (waitMs === Infinity) return;
-    if (dueInMs > 0) this.#context.wake(dueInMs);
+    if (dueInMs > 0 || this.#context.commander.isAnswering(now)) this.#context.wake(Math.max(dueInMs, 10));
     else this.probe();
   }
 
@@ -114,7 +114,8 @@ export class LockWatch {
       peer.lockoutAsOf = performance.now();
       // It must not be locked again before the probe has shown whether somebody resumed it.
       peer.stop?.deferLock(peer.lockoutAsOf);
-      this.doubt(peer);
+      // Not at once: 0.5.2 sends this event before the resume that explains it.
+      this.recheckSoon();
     }
   }
 

@@ -15,6 +15,8 @@ import type { StopKeeper } from './stop-keeper.ts';
 
 const SURVEY_MS = 1000;
 const CONFIRM_MS = 1800;
+/** A large fleet takes longer to answer. */
+const PER_PEER_MS = 5;
 const PROBE_GAP_MS = 250;
 const POLL_MS = 5;
 
@@ -27,7 +29,7 @@ interface Run {
   /** Peers whose release would show that the proof is good, each with the start of its unbroken presence. */
   witnesses: Map<Peer, number>;
   lifted: boolean;
-  sentAt: number;
+  sent: boolean;
 }
 
 export class Resumer {
@@ -76,9 +78,12 @@ export class Resumer {
     this.#finish(run, { outcome: 'cancelled', headline: `Resume cancelled: ${why}`, advice: '' });
   }
 
-  async resume(reason: string): Promise<ResumeStatus> {
+  /** `askedAt` is when the operator decided, in Unix milliseconds. They cannot have meant a stop that came later. */
+  async resume(reason: string, askedAt = Date.now()): Promise<ResumeStatus> {
     const { credentials, history, operator, settings, linkUpAt } = this.#context;
     if (this.active || linkUpAt === null) throw new Refusal(this.blocked() ?? '');
+    if (this.#keeper.latestStopAt > askedAt)
+      throw new Refusal('Nothing sent: a new stop came after this resume was asked for.');
     // The run exists before anything is awaited, so that a stop at any later moment finds it and cancels it.
     const run = this.#start(operator, reason);
     return this.#guarded(run, async () => {
@@ -125,7 +130,7 @@ export class Resumer {
     await this.#confirm(run);
     const left = peers().filter((peer) => peer.lockout === 'locked');
     const proven = [...run.witnesses.keys()].some((peer) => peer.resume?.state === 'released');
-    if (run.witnesses.size > 0) this.#failures.note(credential, proven);
+    if (run.witnesses.size > 0 && run.sent) this.#failures.note(credential, proven);
     // The proof is good, so those who are left may just have missed it. They get one more, and no more than one.
     if (proven && left.length > 0) {
       await this.#send(run, planResume(this.#context, credential, left));
@@ -148,7 +153,7 @@ export class Resumer {
     };
     const now = performance.now();
     this.#context.wake();
-    return (this.#run = { status, startedAt: now, cancelled: null, witnesses: new Map(), lifted: false, sentAt: now });
+    return (this.#run = { status, startedAt: now, cancelled: null, witnesses: new Map(), lifted: false, sent: false });
   }
 
   #begin(run: Run, isWitness: (peer: Peer) => boolean): void {
@@ -173,7 +178,7 @@ export class Resumer {
       }
       scheduler.request('safety', 'resume', () => {
         const { t, text } = make();
-        run.sentAt = performance.now();
+        run.sent = true;
         link.put(RESUME_KEY, text);
         this.#context.noteOwnEnvelope(RESUME_KEY, text);
         const raw = Buffer.from(text);
@@ -201,10 +206,10 @@ export class Resumer {
   }
 
   async #probeUntil(run: Run, done: () => boolean, mostMs: number): Promise<void> {
-    const deadline = performance.now() + mostMs;
+    const deadline = performance.now() + mostMs + this.#context.peers.size * PER_PEER_MS;
     do {
       this.#throwIfCancelled(run);
-      this.#keeper.lockWatch.probe();
+      if (!this.#context.commander.isAnswering(performance.now())) this.#keeper.lockWatch.probe();
       await this.#until(run, done, PROBE_GAP_MS);
     } while (!done() && performance.now() < deadline);
   }

@@ -9,6 +9,7 @@ import { Receiver, stopMoment, type Sighting, type StopVerdict } from '../../mes
 import type { Proof } from '../../mesh/resume-proof.ts';
 import type { NewRecord } from '../audit/recorder.ts';
 import type { AdvertisedStop } from '../fleet/consoles.ts';
+import type { Peer } from '../fleet/peer.ts';
 import type { SafetyAlerts } from './alerts.ts';
 import type { SafetyContext } from './context.ts';
 import { isAuthentic, resumeRecordSchema } from './resume-record.ts';
@@ -86,15 +87,19 @@ export class SafetyWatch {
       const key = keyOf(signature);
       const operator = credentials.operatorOf(key);
       const local = key !== null && key === credentials.signer?.publicKey;
-      this.#keeper.hold({
-        id,
-        epoch,
-        issuer: sighting.issuer,
-        operator,
-        local,
-        at: stopMoment(sighting),
-        delivered: true,
-      });
+      this.#keeper.hold(
+        {
+          id,
+          epoch,
+          issuer: sighting.issuer,
+          operator,
+          local,
+          at: stopMoment(sighting),
+          claimedAt: Math.min(t * 1000, sighting.receivedAt + this.#context.settings.limits.forwardSkewS * 1000),
+          delivered: true,
+        },
+        !repeat,
+      );
       if (!repeat) this.#alerts.noteStop(sighting);
     }
     const summary = `${repeat || known ? 'A repeat of a stop' : 'A stop'} came from ${sighting.issuer}`;
@@ -139,7 +144,13 @@ export class SafetyWatch {
     }
     this.#alerts.noteValidResume();
     this.#keeper.lockWatch.recheckSoon();
-    if (latch.stops.length > 0) await this.#resumer.follow(by);
+    if (latch.stops.length === 0) return;
+    // A resume for some peers does not end the stop of the others. A console's record will say so if it sent the rest.
+    const { scope } = verdict.proof;
+    const leftOut = ({ id, isLive, lockout }: Peer): boolean =>
+      isLive && lockout !== 'unlocked' && scope?.targets.includes(id) === false;
+    if ([...this.#context.peers.values()].some(leftOut)) this.#keeper.noteUnprovenResume();
+    else await this.#resumer.follow(by);
   }
 
   /** Whether the proof was made in the knowledge of every stop that we hold. */
@@ -150,7 +161,7 @@ export class SafetyWatch {
     if (namesAll && credentials.operatorOf(keyOf(signature)) !== null) return true;
     // A console that does not name one of our stops may have resumed just as it was pressed, and the stop wins.
     const doubtMs = named === undefined || namesAll ? 0 : settings.limits.forwardSkewS * 1000;
-    return latch.stops.every(({ at }) => proof.t * 1000 > at + doubtMs);
+    return latch.stops.every(({ at, claimedAt = at }) => proof.t * 1000 > Math.max(at, claimedAt) + doubtMs);
   }
 
   takeConsoleMessage({ topic, body }: Message<'console'>): void {
@@ -171,7 +182,10 @@ export class SafetyWatch {
     const live = [...peers.values()].filter((peer) => peer.isLive);
     if (live.length === 0 || live.some((peer) => peer.lockout !== 'locked')) return;
     for (const stop of unknown) {
-      this.#keeper.hold({ ...stop, at: Math.min(stop.at, Date.now()), operator: null, local: false, delivered: true });
+      this.#keeper.hold(
+        { ...stop, at: Math.min(stop.at, Date.now()), operator: null, local: false, delivered: true },
+        false,
+      );
       const summary = `Took up the stop from ${stop.issuer}, which another console holds`;
       const detail = { stopId: stop.id };
       this.#context.history.recordSample('stop.heard', {

@@ -28,16 +28,21 @@ export class StopKeeper {
   readonly enforcer: Enforcer;
   /** Set while a resume is on the wire: locking again would undo it. */
   resuming = false;
+  /** When the latest stop was pressed or first announced, in Unix milliseconds on our clock. */
+  latestStopAt = 0;
   /** Called when a new stop arrives, and when the link fails: either ends a resume. */
   onInterrupted: (why: string) => void = () => undefined;
   readonly #context: SafetyContext;
+  #active: boolean;
   #pressedAt = 0;
   #tendedAt = -Infinity;
   /** Until then, a peer that comes unlocked was released by a proof older than the stop. */
   #outdatedProofUntil = -Infinity;
   #unprovenResumeAt = -Infinity;
 
-  constructor(context: SafetyContext) {
+  /** A keeper that is not `active` holds the stops that it learns of, but sends for none until its own press. */
+  constructor(context: SafetyContext, active: boolean) {
+    this.#active = active;
     this.#context = context;
     this.lockWatch = new LockWatch(context, {
       onLocked: (peer): void => this.#onLocked(peer),
@@ -52,6 +57,8 @@ export class StopKeeper {
 
     const { latch, consoleId, operator, history, linkUpAt } = this.#context;
     this.#interruptResume(`a new stop was pressed by ${operator}`);
+    this.#active = true;
+    this.latestStopAt = Date.now();
     const id = newHexId();
     // Peers keep the epoch of the stop that locked them, so one epoch for as long as we hold lets one proof free all.
     const epoch = latch.stops[0]?.epoch ?? id;
@@ -62,29 +69,38 @@ export class StopKeeper {
     history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail: { stopId: id } });
   }
 
-  /** A stop that is new to us, off the wire. */
-  hold(stop: Stop): void {
+  /** A stop that is new to us, off the wire. `fresh` says that this is its first announcement. */
+  hold(stop: Stop, fresh: boolean): void {
+    const { latch, peers } = this.#context;
     const wasResuming = this.resuming;
     this.#interruptResume(`a new stop came from ${stop.operator ?? stop.issuer}`);
-    this.#context.latch.hold(stop);
-    if (this.phase.name !== 'enforcing' || wasResuming) this.#enforce(performance.now(), false, null);
+    this.latestStopAt = Math.max(this.latestStopAt, fresh ? Date.now() : stop.at);
+    latch.hold(stop);
+    if (!this.#active || (this.phase.name === 'enforcing' && !wasResuming)) return;
+    for (const peer of peers.values()) peer.lockedProcess = null;
+    this.#enforce(performance.now(), false, null);
   }
 
   /** Stops found on disk: from before a restart, or pressed at the command line beside us. */
-  restore(stops: Stop[], enforce: boolean): void {
+  restore(stops: Stop[], doubt: string | null): void {
     const { latch } = this.#context;
     const wasClear = latch.stops.length === 0;
-    if (!wasClear) this.#interruptResume('a new stop was pressed on this workstation');
-    latch.stops = [...latch.stops, ...stops].sort((left, right) => left.at - right.at);
-    if (!enforce) return;
+    this.#interruptResume('a new stop was pressed on this workstation');
+    for (const stop of stops) {
+      latch.adopt(stop);
+      this.latestStopAt = Math.max(this.latestStopAt, stop.at);
+    }
+    if (!this.#active) return;
     const awayMs = Date.now() - latch.tendedAt;
-    if (wasClear && awayMs > LONG_ABSENCE_MS) this.noteAbsence(awayMs);
+    const dispute = doubt ?? latch.savedDispute;
+    if (dispute !== null) this.#dispute(dispute);
+    else if (wasClear && awayMs > LONG_ABSENCE_MS) this.noteAbsence(awayMs);
     else if (stops.some(({ delivered }) => !delivered)) this.#enforce(performance.now(), true, null);
     else if (this.phase.name !== 'enforcing') this.#check(CHECK_MS.most);
   }
 
   noteAbsence(awayMs: number): void {
-    if (awayMs <= LONG_ABSENCE_MS || this.#context.latch.stops.length === 0) return;
+    if (!this.#active || awayMs <= LONG_ABSENCE_MS || this.#context.latch.stops.length === 0) return;
     this.#dispute(`this console was off for ${Math.round(awayMs / 60_000)} minutes`);
   }
 
@@ -109,7 +125,7 @@ export class StopKeeper {
       history.record({ kind: 'stop.released', severity: 'warning', summary, actor: record.by, detail: { ...record } });
       this.phase = { name: 'clear' };
       this.#outdatedProofUntil = -Infinity;
-      this.enforcer.end();
+      this.enforcer.halt(true);
       for (const peer of peers.values()) peer.lockedProcess = null;
       this.lockWatch.recheckSoon();
     }
@@ -119,8 +135,8 @@ export class StopKeeper {
 
   onLink(up: boolean): void {
     if (!up) this.onInterrupted('the link went down');
-    else if (this.phase.name === 'disputed') this.#askForRecords();
-    else if (this.phase.name === 'clear') return;
+    else if (this.#context.latch.stops.length === 0) return;
+    else if (this.phase.name === 'disputed' || this.phase.name === 'clear') this.#askForRecords();
     else if (this.#context.latch.stops.every(({ delivered }) => delivered)) this.#check(CHECK_MS.most);
     else {
       this.enforcer.broadcastNow();
@@ -133,13 +149,11 @@ export class StopKeeper {
     for (const peer of peers) if (!peer.wireId && peer.lockout === 'locked') this.lockWatch.recheckSoon();
   }
 
-  onArrival(peer: Peer, arrival: Arrival | 'remembered'): void {
+  onArrival(peer: Peer, arrival: Arrival): void {
     if (arrival === 'restarted') peer.epoch = peer.lockedProcess = null;
-    if (peer.isLive) this.lockWatch.doubt(peer);
-    if (this.phase.name === 'enforcing') {
-      const probeFirst = peer.lockedProcess !== null;
-      this.enforcer.begin(peer, 'fleet', this.#pressedAt, performance.now(), probeFirst);
-    } else if (peer.stop?.answered === true) peer.stop = null;
+    this.lockWatch.doubt(peer);
+    if (this.phase.name === 'enforcing') this.#pursue(peer);
+    else if (peer.stop?.answered === true || peer.stop?.scope === 'fleet') peer.stop = null;
   }
 
   step(now: number): void {
@@ -154,6 +168,9 @@ export class StopKeeper {
     if (linkUpAt === null) return;
     if (phase.name === 'checking') this.#continueCheck(phase, now);
     const enforcing = this.phase.name === 'enforcing';
+    // The roster also grows by what other processes have remembered.
+    for (const peer of enforcing ? this.#context.peers.values() : [])
+      if (peer.stop?.scope !== 'fleet') this.#pursue(peer);
     this.enforcer.step(enforcing, !this.resuming, linkUpAt, now);
     this.lockWatch.step(latch.stops.length > 0, now);
   }
@@ -165,13 +182,17 @@ export class StopKeeper {
     this.#context.wake();
   }
 
+  #pursue(peer: Peer): void {
+    this.enforcer.begin(peer, 'fleet', this.#pressedAt, performance.now(), peer.lockedProcess !== null);
+  }
+
   #interruptResume(why: string): void {
     if (this.resuming) this.noteOutdatedProof();
     this.onInterrupted(why);
   }
 
   #check(mostMs: number): void {
-    this.enforcer.end();
+    this.enforcer.halt(false);
     this.phase = { name: 'checking', since: null, mostMs };
     this.#context.wake();
   }
@@ -198,8 +219,9 @@ export class StopKeeper {
   }
 
   #dispute(why: string): void {
-    this.enforcer.end();
+    this.enforcer.halt(false);
     this.phase = { name: 'disputed', why };
+    this.#context.latch.markDisputed(why);
     if (this.#context.linkUpAt !== null) this.#askForRecords();
     this.#context.wake();
   }
@@ -207,8 +229,9 @@ export class StopKeeper {
   #onLocked(peer: Peer): void {
     const attempt = peer.stop;
     if (attempt?.scope !== 'fleet') return;
-    attempt.lockedAt = performance.now();
-    const ms = Math.round(attempt.lockedAt - attempt.pressedAt);
+    const now = performance.now();
+    attempt.noteLocked(now);
+    const ms = Math.round(now - attempt.pressedAt);
     this.#context.history.record({
       kind: 'stop.locked',
       severity: 'info',
@@ -219,7 +242,8 @@ export class StopKeeper {
   }
 
   #onUnlocked(peer: Peer, sameProcess: boolean): void {
-    if (this.phase.name === 'clear') peer.lockedProcess = null;
+    if (this.#context.latch.stops.length === 0) peer.lockedProcess = null;
+    if (this.phase.name !== 'enforcing' && peer.stop?.scope === 'fleet') peer.stop = null;
     if (this.phase.name !== 'enforcing' || this.resuming) return;
     const now = performance.now();
     // Without a Zenoh id a restart is as likely as a resume, unless a resume was heard.

@@ -27,7 +27,7 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
       <Form
         onSubmit={() => {
           setCheckedFor(null);
-          resuming.run(() => bridge.resume({ reason }));
+          resuming.run(() => bridge.resume({ reason, shown: held.map((stop) => stop.id) }));
         }}
       >
         <Facts facts={[{ label: 'Stopped by', value: held.length > 0 ? holders : 'No stop that this console saw' }]} />
