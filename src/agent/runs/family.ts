@@ -1,0 +1,103 @@
+/** The processes of one launch: which they are, and how they are ended. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { killCgroup, pidsIn } from './cgroup.ts';
+import { bootId, inspect, isAlive, livingProcesses, signal, variableOf, type ProcessInfo } from './processes.ts';
+import { RUN_VARIABLE, type RunRecord } from './record.ts';
+
+const KILL_WAIT_MS = 3000;
+const POLL_MS = { first: 2, longest: 50 };
+
+export interface Census {
+  ours: ProcessInfo[];
+  /** In a session with the leader's number, but with nothing to show that it is the leader's session. */
+  unproven: ProcessInfo[];
+}
+
+export class Family {
+  readonly record: RunRecord;
+  readonly #sameBoot: boolean;
+  /** Start times by pid. A child once proven stays ours after its parent has died. */
+  #known: Map<number, number>;
+
+  constructor(record: RunRecord) {
+    this.record = record;
+    this.#sameBoot = record.bootId === bootId();
+    this.#known = new Map([[record.leader.pid, record.leader.startTime]]);
+  }
+
+  /** A quick look, which a census must follow if it finds nobody. */
+  get hasKnownSurvivor(): boolean {
+    return this.#sameBoot && [...this.#known].some(([pid, startTime]) => isAlive({ pid, startTime }));
+  }
+
+  /** The leader's pid now belongs to some other process. */
+  get pidWasReused(): boolean {
+    const holder = inspect(this.record.leader.pid);
+    return holder !== null && (!this.#sameBoot || holder.startTime !== this.record.leader.startTime);
+  }
+
+  /** A process that forks and exits can slip through one pass over /proc, so an empty one is taken twice. */
+  census(): Census {
+    const first = this.#count();
+    return first.ours.length > 0 ? first : this.#count();
+  }
+
+  /** SIGTERM, the grace period, then SIGKILL. Returns whatever is still there. */
+  async end(graceMs: number): Promise<Census> {
+    const killAt = performance.now() + graceMs;
+    const warned = new Set<number>();
+    for (let pause = POLL_MS.first; ; pause = Math.min(pause * 2, POLL_MS.longest)) {
+      const census = this.census();
+      const overdueMs = performance.now() - killAt;
+      if (census.ours.length === 0 || overdueMs > KILL_WAIT_MS) return census;
+      if (overdueMs >= 0 && this.record.cgroup) killCgroup(this.record.cgroup);
+      for (const member of census.ours) {
+        if (overdueMs >= 0) signal(member, 'SIGKILL');
+        else if (!warned.has(member.pid)) {
+          signal(member, 'SIGTERM');
+          // A suspended process would otherwise not see the request until it was killed.
+          signal(member, 'SIGCONT');
+        }
+        warned.add(member.pid);
+      }
+      await sleep(pause);
+    }
+  }
+
+  #count(): Census {
+    if (!this.#sameBoot) return { ours: [], unproven: [] };
+    const { leader, cgroup, tag } = this.record;
+    const enclosed = new Set(cgroup ? pidsIn(cgroup) : []);
+    const living = new Map(livingProcesses().map((info) => [info.pid, info]));
+    const candidates = [...living.values()].filter(({ startTime }) => startTime >= leader.startTime);
+    const ours = new Set(
+      candidates.filter(
+        ({ pid, startTime }) =>
+          this.#known.get(pid) === startTime || enclosed.has(pid) || variableOf(pid, RUN_VARIABLE) === tag,
+      ),
+    );
+    // A session is joined only by birth, so one member vouches for the rest, unless a stranger leads it.
+    const byParent = groupBy(candidates, 'parent');
+    const bySession = groupBy(candidates, 'session');
+    for (const member of ours) {
+      for (const child of byParent.get(member.pid) ?? []) ours.add(child);
+      const head = living.get(member.session);
+      if (head && !ours.has(head)) continue;
+      for (const relative of bySession.get(member.session) ?? []) ours.add(relative);
+      bySession.delete(member.session);
+    }
+    this.#known = new Map([...ours].map(({ pid, startTime }) => [pid, startTime]));
+    const doubtful = cgroup || this.pidWasReused ? [] : (bySession.get(leader.pid) ?? []);
+    return { ours: [...ours], unproven: doubtful };
+  }
+}
+
+function groupBy(processes: ProcessInfo[], field: 'parent' | 'session'): Map<number, ProcessInfo[]> {
+  const groups = new Map<number, ProcessInfo[]>();
+  for (const info of processes) {
+    const group = groups.get(info[field]);
+    if (group) group.push(info);
+    else groups.set(info[field], [info]);
+  }
+  return groups;
+}

@@ -1,0 +1,68 @@
+/** Processes as Linux's /proc shows them. A pid is reused, so a process is its pid together with its start time. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { errorCode } from '../state-files.ts';
+
+export interface ProcessId {
+  pid: number;
+  /** Clock ticks since boot. */
+  startTime: number;
+}
+
+export interface ProcessInfo extends ProcessId {
+  parent: number;
+  session: number;
+  /** A zombie has ended, unless only its first thread has. */
+  alive: boolean;
+}
+
+/** Null if the process has gone, or hides this file from us. */
+function readProc(pid: number, name: string): string | null {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch (error) {
+    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(errorCode(error))) return null;
+    throw error;
+  }
+}
+
+export function bootId(): string {
+  return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+}
+
+export function inspect(pid: number): ProcessInfo | null {
+  const stat = readProc(pid, 'stat');
+  if (!stat) return null;
+  // The name in brackets may hold anything, brackets included. Field 3 is the first after it.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number): number => Number(fields[number - 3]);
+  const ended = (fields[0] === 'Z' || fields[0] === 'X') && field(20) <= 1;
+  return { pid, parent: field(4), session: field(6), startTime: field(22), alive: !ended };
+}
+
+export function isAlive({ pid, startTime }: ProcessId): boolean {
+  const now = inspect(pid);
+  return now !== null && now.alive && now.startTime === startTime;
+}
+
+export function livingProcesses(): ProcessInfo[] {
+  return readdirSync('/proc').flatMap((name) => {
+    const info = /^\d+$/.test(name) ? inspect(Number(name)) : null;
+    return info?.alive && info.pid > 1 && info.pid !== process.pid ? [info] : [];
+  });
+}
+
+/** The value that a variable had when the process started its program. */
+export function variableOf(pid: number, name: string): string | undefined {
+  const entries = readProc(pid, 'environ')?.split('\0');
+  return entries?.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
+/** Checks again that the pid is still that process. One that we may not signal is left to be seen still running. */
+export function signal(target: ProcessId, name: NodeJS.Signals): void {
+  if (target.pid <= 1 || !isAlive(target)) return;
+  try {
+    process.kill(target.pid, name);
+  } catch (error) {
+    if (!['ESRCH', 'EPERM'].includes(errorCode(error))) throw error;
+  }
+}

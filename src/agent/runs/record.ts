@@ -1,0 +1,19 @@
+/** The proof of a launch. It lies in the agent's private folder, and only while the run lives. */
+import { z } from 'zod';
+
+const pid = z.number().int().min(2);
+
+export const runRecordSchema = z.object({
+  runId: z.string().min(1),
+  /** The project's digest, a dash, and a random part that is new at each launch. */
+  tag: z.string().regex(/^[0-9a-f]{16}-[0-9a-f]{32}$/),
+  bootId: z.string(),
+  leader: z.object({ pid, startTime: z.number().int() }),
+  cgroup: z.string().nullable(),
+  window: z.object({ socket: z.string(), serverPid: pid, id: z.string().regex(/^@\d+$/) }).nullable(),
+  startedAt: z.number(),
+});
+export type RunRecord = z.infer<typeof runRecordSchema>;
+
+/** Every process of a run inherits this variable, set to the launch's tag. */
+export const RUN_VARIABLE = 'ALLSTOP_RUN';

@@ -1,0 +1,281 @@
+/** The one command that an agent owns: launching it, knowing whether it lives, and stopping it and nothing else. */
+import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, openSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { newHexId } from '../../mesh/ids.ts';
+import type { Environment } from '../../mesh/variables.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { RecoveryError, type RunStatus } from '../../shared/recovery.ts';
+import { messageOf } from '../../shared/refusal.ts';
+import { Queue } from '../queue.ts';
+import { makePrivateFolder, StateFile } from '../state-files.ts';
+import { enclose, removeCgroup } from './cgroup.ts';
+import { Family } from './family.ts';
+import { launchScript, type User } from './launcher.ts';
+import { recentOutput, trimOutput } from './output.ts';
+import { bootId, inspect, livingProcesses, signal, variableOf, type ProcessId } from './processes.ts';
+import { RUN_VARIABLE, runRecordSchema, type RunRecord } from './record.ts';
+import { Tmux, TmuxError } from './tmux.ts';
+
+export interface RunOptions {
+  runId: string;
+  stateDir: string;
+  command: string[];
+  cwd: string;
+  /** Already cleared of secrets. */
+  env: Environment;
+  user?: User | null;
+  /** The socket of the tmux server to open a window on. Without one the run is a plain process group. */
+  tmuxSocket?: string | null;
+  graceMs: number;
+  /** False does without a cgroup even where one could be made. */
+  cgroup?: boolean;
+}
+
+export interface StopResult {
+  outcome: 'stopped' | 'already-gone' | 'not-ours' | 'unproven' | 'still-running' | TmuxError['outcome'];
+  detail: string;
+}
+
+const pidsOf = (processes: ProcessId[]): string =>
+  `pid ${processes.slice(0, 10).map(({ pid }) => pid).join(', ')}${processes.length > 10 ? ' and more' : ''}`;
+
+export const recordFileIn = (stateDir: string): StateFile<RunRecord> =>
+  new StateFile(join(stateDir, 'run', 'record.json'), runRecordSchema);
+
+export class Run {
+  status: RunStatus = { state: 'not-started', detail: '', since: null };
+  readonly tmux: Tmux | null;
+  readonly #options: RunOptions;
+  readonly #folder: string;
+  readonly #outputPath: string;
+  readonly #project: string;
+  readonly #recordFile: StateFile<RunRecord>;
+  readonly #queue = new Queue();
+  #family: Family | null = null;
+  #stopping: Promise<StopResult> | null = null;
+  #exit = '';
+
+  /** Takes up a run that an earlier agent left, if its record is there. */
+  constructor(options: RunOptions) {
+    const { runId, stateDir, tmuxSocket, env } = options;
+    this.#options = options;
+    this.#folder = join(stateDir, 'run');
+    makePrivateFolder(this.#folder);
+    this.#outputPath = join(this.#folder, 'output.log');
+    this.#project = createHash('sha256').update(realpathSync(stateDir)).digest('hex').slice(0, 16);
+    this.#recordFile = recordFileIn(stateDir);
+    const readRecord = (): RunRecord | null => {
+      const record = this.#recordFile.read();
+      return typeof record === 'object' && record.runId === runId ? record : null;
+    };
+    const record = readRecord();
+    const socket = record?.window?.socket ?? tmuxSocket;
+    this.tmux = socket ? new Tmux({ socket, runId, project: this.#project, env, readRecord }) : null;
+    if (record) this.#adopt(record);
+  }
+
+  /** True unless everything of ours has been seen gone. */
+  get mayBeRunning(): boolean {
+    return ['running', 'stopping', 'unproven'].includes(this.status.state);
+  }
+
+  /** The proof of the launch that is running. */
+  get record(): RunRecord | null {
+    return this.#family?.record ?? null;
+  }
+
+  output(): string {
+    return recentOutput(this.#outputPath);
+  }
+
+  /** `beforeGate` is called at the last moment, and throws to call the launch off. */
+  start(beforeGate: (record: RunRecord) => void = () => undefined): Promise<RunRecord> {
+    return this.#queue.run(async () => {
+      await this.#refresh(true);
+      if (this.mayBeRunning) {
+        throw new RecoveryError('still-running', `It was not started again. ${this.status.detail}`);
+      }
+      try {
+        return await this.#launch(beforeGate);
+      } catch (error) {
+        if (error instanceof RecoveryError) throw error;
+        this.#set('not-started', `The launch failed: ${messageOf(error)}`);
+        throw new RecoveryError('launch-failed', messageOf(error));
+      }
+    });
+  }
+
+  /** Callers that overlap share one stop. */
+  stop(): Promise<StopResult> {
+    return (this.#stopping ??= this.#queue.run(() => this.#stop()).finally(() => (this.#stopping = null)));
+  }
+
+  /** Notices a run that has ended. `thorough` also looks for one that has lost its record. */
+  refresh(thorough = false): Promise<void> {
+    return this.#queue.run(() => this.#refresh(thorough));
+  }
+
+  async #refresh(thorough: boolean): Promise<void> {
+    const family = this.#family;
+    if (!family) {
+      if (thorough || this.status.state === 'unproven') await this.#lookForStrays();
+      return;
+    }
+    trimOutput(this.#outputPath);
+    if (family.hasKnownSurvivor) return;
+    const { ours, unproven } = family.census();
+    if (ours.length > 0) return;
+    if (unproven.length > 0) this.#doubt(unproven);
+    else await this.#release(family, 'exited', `It ended by itself${this.#exit}.`);
+  }
+
+  async #stop(): Promise<StopResult> {
+    const family = this.#family;
+    if (!family) return this.#lookForStrays();
+    const found = family.census().ours.length;
+    this.#set('stopping', 'It has been told to stop.');
+    const left = await family.end(this.#options.graceMs);
+    if (left.ours.length > 0) {
+      this.#set('running', `Still running after SIGKILL: ${pidsOf(left.ours)}.`);
+      return { outcome: 'still-running', detail: this.status.detail };
+    }
+    if (left.unproven.length > 0) return this.#doubt(left.unproven);
+    if (found === 0 && family.pidWasReused) {
+      const detail = `Not ours: ${pidsOf([family.record.leader])} is now another process, which was left alone.`;
+      await this.#release(family, 'exited', detail);
+      return { outcome: 'not-ours', detail };
+    }
+    await this.#release(family, 'stopped', found > 0 ? 'Every process was seen gone.' : 'It had already ended.');
+    return { outcome: found > 0 ? 'stopped' : 'already-gone', detail: this.status.detail };
+  }
+
+  /** With no proof nothing is signalled, but nor is anything called stopped that may be ours. */
+  async #lookForStrays(): Promise<StopResult> {
+    const prefix = `${this.#project}-`;
+    const marked = livingProcesses().filter(({ pid }) => variableOf(pid, RUN_VARIABLE)?.startsWith(prefix));
+    if (marked.length > 0) return this.#doubt(marked);
+    if (this.#recordFile.read() === 'unusable') {
+      return this.#doubt(`${this.#recordFile.path} is damaged. Check the peer, then delete it`);
+    }
+    let detail = 'Nothing was running.';
+    try {
+      const { untagged = 0, unrecorded = 0, foreign = 0 } = (await this.tmux?.lookup()) ?? {};
+      // Once our own run has been seen to end, a bare window of the same name is known to be someone else's.
+      const sawEnd = ['stopped', 'exited'].includes(this.status.state);
+      const doubtful = unrecorded + (sawEnd ? 0 : untagged);
+      if (doubtful > 0) return this.#doubt(`${countOf(doubtful, 'window')} of this run's name had no matching tag`);
+      if (foreign + untagged > 0) detail += ` Not ours, and left alone: ${countOf(foreign + untagged, 'window')}.`;
+    } catch (error) {
+      if (!(error instanceof TmuxError)) throw error;
+      return { outcome: error.outcome, detail: `Its windows could not be listed. ${error.message}` };
+    }
+    if (this.status.state === 'unproven') this.#set('exited', detail);
+    return { outcome: 'already-gone', detail };
+  }
+
+  #doubt(about: ProcessId[] | string): StopResult {
+    const what = typeof about === 'string' ? about : `${pidsOf(about)} may belong to the run`;
+    this.#set('unproven', `Unproven, so left alone: ${what}.`);
+    return { outcome: 'unproven', detail: this.status.detail };
+  }
+
+  async #launch(beforeGate: (record: RunRecord) => void): Promise<RunRecord> {
+    const { runId, command, cwd, env, user = null, cgroup = true } = this.#options;
+    const tag = `${this.#project}-${newHexId()}`;
+    const gate = join(this.#folder, `gate-${tag}`);
+    const script = join(this.#folder, `launch-${tag}`);
+    // In a window, the terminal is tmux's and not the agent's.
+    const { TERM, ...windowEnv } = env;
+    const text = launchScript({ command, cwd, env: this.tmux ? windowEnv : env, user, tag, gate });
+    writeFileSync(script, text, { mode: 0o600 });
+    let record: RunRecord | undefined;
+    try {
+      const { pid, window } = await this.#openGated(script);
+      const startTime = inspect(pid)?.startTime;
+      if (startTime === undefined) throw new Error('it ended before it could be recorded');
+      const leader = { pid, startTime };
+      record = { runId, tag, bootId: bootId(), leader, window, startedAt: Date.now(), cgroup: null };
+      if (cgroup) record.cgroup = enclose(pid, `allstop-${tag}`);
+      this.#recordFile.write(record);
+      if (window && this.tmux) {
+        await this.tmux.tag(window.id, record);
+        const { owned } = await this.tmux.lookup();
+        if (!owned) throw new Error('its window could not be tagged');
+        await this.tmux.copyOutput(owned, this.#outputPath);
+      }
+      if (this.#stopping) throw new RecoveryError('not-applied', 'A stop arrived while it was starting.');
+      beforeGate(record);
+      writeFileSync(gate, '');
+      this.#adopt(record);
+      return record;
+    } catch (error) {
+      rmSync(script, { force: true });
+      if (record) {
+        signal(record.leader, 'SIGKILL');
+        await new Family(record).end(0);
+        this.#forget(record);
+      }
+      throw error;
+    }
+  }
+
+  async #openGated(script: string): Promise<{ pid: number; window: RunRecord['window'] }> {
+    const output = openSync(this.#outputPath, 'a', 0o600);
+    this.#exit = '';
+    try {
+      if (this.tmux) {
+        // A shared server hands each window its own variables, which may hold secrets.
+        const clean = 'exec env -i TERM="$TERM" /bin/sh "$0"';
+        const { window, panePid } = await this.tmux.open(['/bin/sh', '-c', clean, script]);
+        return { pid: panePid, window };
+      }
+      const child = spawn('/bin/sh', [script], { detached: true, env: {}, stdio: ['ignore', output, output] });
+      await once(child, 'spawn');
+      child.on('exit', (code, name) => (this.#exit = code === null ? `, on ${name}` : `, with exit code ${code}`));
+      child.unref();
+      return { pid: Number(child.pid), window: null };
+    } finally {
+      closeSync(output);
+    }
+  }
+
+  #adopt(record: RunRecord): void {
+    this.#family = new Family(record);
+    const where = record.window ? ` in tmux window ${record.window.id}` : '';
+    this.status = { state: 'running', detail: `Running as pid ${record.leader.pid}${where}.`, since: record.startedAt };
+  }
+
+  /** For a run whose processes have all been seen gone. A window that outlives them is closed, if it is still ours. */
+  async #release({ record }: Family, state: RunStatus['state'], detail: string): Promise<void> {
+    this.#family = null;
+    this.#set(state, detail);
+    try {
+      const found = await this.tmux?.lookup();
+      if (found?.owned) await this.tmux?.close(found.owned);
+      if (found?.untagged) this.#set(state, `${detail} Left alone: ${countOf(found.untagged, 'untagged window')}.`);
+    } catch (error) {
+      if (!(error instanceof TmuxError)) throw error;
+      this.#set(state, `${detail} Its window could not be checked. ${error.message}`);
+    }
+    this.#forget(record);
+  }
+
+  #forget({ cgroup, tag }: RunRecord): void {
+    if (cgroup) removeCgroup(cgroup);
+    try {
+      rmSync(join(this.#folder, `gate-${tag}`), { force: true });
+      this.#recordFile.remove();
+    } catch (error) {
+      // A disk that has failed does not make the stop any less true.
+      this.#set(this.status.state, `${this.status.detail} Its record could not be removed: ${messageOf(error)}`);
+    }
+  }
+
+  #set(state: RunStatus['state'], detail: string): void {
+    const since = state === this.status.state ? this.status.since : Date.now();
+    this.status = { state, detail: detail.slice(0, 1000), since };
+  }
+}

@@ -1,0 +1,153 @@
+/**
+ * Walks the state paths and says what the index must gain and lose. Git's own walk will not do: it stops at a nested
+ * repository, and obeys an ignore file at the top of the home, which the run can write.
+ */
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
+import type { PathNote, PathNotes } from '../../shared/recovery.ts';
+import { holdsSecret, isSecretPath } from '../secrets.ts';
+import { errorCode, readRegularFile } from '../state-files.ts';
+import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';
+import { encodeModes, type ModeEntry } from './modes.ts';
+import { parentsOf } from './scope.ts';
+
+export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_FILES = 200_000;
+const MAX_DEPTH = 100;
+const MAX_IGNORE_FILE_BYTES = 256 * 1024;
+const NOTES_SHOWN = 12;
+
+/** What a revert renames a file to when no version holds its content. */
+export const KEPT_MARK = '.allstop-kept-';
+const IGNORED = 'ignored';
+
+export interface SurveyInput {
+  home: string;
+  scope: string[];
+  knownSecrets: string[];
+  /** What the index holds, and which of those git sees changed, each separated by NUL. */
+  tracked: string;
+  touched: string;
+}
+
+export interface Survey {
+  update: string[];
+  remove: string[];
+  /** In the index as they last were, because what is on disk now cannot be stored. */
+  held: string[];
+  modes: string;
+  notCovered: PathNotes;
+}
+
+export function firstNotes(notes: PathNote[]): PathNotes {
+  const first = notes.slice(0, NOTES_SHOWN).map(({ path, why }) => ({ path: path.slice(-300), why }));
+  return { first, count: notes.length };
+}
+
+export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Survey {
+  const tracked = new Set(lists.tracked.split('\0').slice(0, -1));
+  const touched = new Set(lists.touched.split('\0'));
+  const trackedFolders = new Set<string>();
+  for (const path of tracked) {
+    if (trackedFolders.has(path.slice(0, path.lastIndexOf('/')))) continue;
+    for (const parent of parentsOf(path)) trackedFolders.add(parent);
+  }
+  const present = new Set<string>();
+  const unreadable = new Set<string>();
+  const modes: ModeEntry[] = [];
+  const notes: PathNote[] = [];
+  const update: string[] = [];
+  const held: string[] = [];
+
+  const statOf = (path: string): Stats | undefined => lstatSync(`${home}/${path}`, { throwIfNoEntry: false });
+  const textOf = (path: string): string | undefined => {
+    const content = readRegularFile(`${home}/${path}`, MAX_IGNORE_FILE_BYTES);
+    return typeof content === 'string' ? undefined : content.toString();
+  };
+  const leaveOut = (path: string, why: string): void => void notes.push({ path, why });
+
+  function whyNotStored(path: string, stat: Stats): string | null {
+    if (stat.isSymbolicLink()) return null;
+    if (stat.size > MAX_FILE_BYTES) return `larger than ${MAX_FILE_BYTES >> 20} MiB`;
+    const content = readRegularFile(`${home}/${path}`, MAX_FILE_BYTES);
+    if (typeof content === 'string') return 'unreadable';
+    return holdsSecret(content, knownSecrets) ? 'holds a secret' : null;
+  }
+
+  function visitFile(path: string, stat: Stats): void {
+    if (!stat.isFile() && !stat.isSymbolicLink()) return leaveOut(path, 'not a regular file');
+    if (!tracked.has(path) || touched.has(path)) {
+      const why = whyNotStored(path, stat);
+      if (why) leaveOut(path, why);
+      if (why && !tracked.has(path)) return;
+      (why ? held : update).push(path);
+    }
+    if (present.add(path).size > MAX_FILES) {
+      throw new RangeError(`There are more than ${MAX_FILES} files. List generated folders in a .gitignore.`);
+    }
+    if (stat.isFile()) modes.push({ path, kind: stat.mode & 0o100 ? 'program' : 'file', mode: stat.mode & 0o7777 });
+  }
+
+  function visitFolder(path: string, stat: Stats, inherited: Rules, ignored: boolean, depth: number): void {
+    if (depth > MAX_DEPTH) return leaveOut(`${path}/`, 'nested too deep');
+    const names = readdirSync(`${home}/${path}`);
+    // A repository answers to its own ignore files alone.
+    let rules = names.includes('.git') ? withPatterns([], path, textOf(`${path}/.git/info/exclude`)) : inherited;
+    if (names.includes('.gitignore')) rules = withPatterns(rules, path, textOf(`${path}/.gitignore`));
+    const before = present.size;
+    for (const name of names) if (name.toLowerCase() !== '.git') visit(`${path}/${name}`, rules, ignored, depth + 1);
+    if (present.size > before) modes.push({ path, kind: 'folder', mode: stat.mode & 0o7777 });
+  }
+
+  function visit(path: string, rules: Rules, insideIgnored: boolean, depth: number): void {
+    try {
+      if (isSecretPath(path)) return leaveOut(path, 'named like a secret or a cache');
+      if (path.includes(KEPT_MARK)) return leaveOut(path, 'set aside by a revert');
+      const stat = statOf(path);
+      if (!stat) return path.includes('\ufffd') ? leaveOut(path, 'its name is not UTF-8') : undefined;
+      // As in git, what is versioned stays versioned, so a new ignore rule cannot hide a change.
+      if (!stat.isDirectory()) {
+        const ignored = !tracked.has(path) && (insideIgnored || isIgnored(rules, path, false));
+        return ignored ? leaveOut(path, IGNORED) : visitFile(path, stat);
+      }
+      const ignored = insideIgnored || isIgnored(rules, path, true);
+      if (ignored && !trackedFolders.has(path)) return leaveOut(`${path}/`, IGNORED);
+      visitFolder(path, stat, rules, ignored, depth);
+    } catch (error) {
+      if (errorCode(error) === '') throw error;
+      unreadable.add(path);
+      leaveOut(path, 'unreadable');
+    }
+  }
+
+  for (const root of scope) {
+    const detour = parentsOf(root).find((parent) => !statOf(parent)?.isDirectory());
+    if (detour !== undefined) {
+      if (statOf(detour)?.isSymbolicLink()) leaveOut(root, 'behind a symlink');
+      continue;
+    }
+    if (statOf(root)?.isSymbolicLink()) leaveOut(root, 'a symlink: only the link is versioned');
+    visit(root, [], false, 0);
+  }
+  const remove: string[] = [];
+  for (const path of tracked) {
+    if (present.has(path)) continue;
+    // What could not be looked at is not known to be gone.
+    ([...parentsOf(path), path].some((part) => unreadable.has(part)) ? held : remove).push(path);
+  }
+  notes.sort((a, b) => Number(a.why === IGNORED) - Number(b.why === IGNORED));
+  return { update, remove, held, modes: encodeModes(modes), notCovered: firstNotes(notes) };
+}
+
+/** Those of `paths` that these ignore files, given by folder, would have kept out of a version. */
+export function ignoredAmong(paths: string[], ignoreFiles: Map<string, string>): string[] {
+  const rulesByFolder = new Map<string, Rules>();
+  return paths.filter((path) => {
+    let rules: Rules = [];
+    for (const folder of parentsOf(path)) {
+      if (isIgnored(rules, folder, true)) return true;
+      rules = rulesByFolder.get(folder) ?? withPatterns(rules, folder, ignoreFiles.get(folder));
+      rulesByFolder.set(folder, rules);
+    }
+    return isIgnored(rules, path, false);
+  });
+}

@@ -1,0 +1,9 @@
+import { parentPort } from 'node:worker_threads';
+import { ignoredAmong, survey } from './survey.ts';
+
+const jobs = { survey, ignoredAmong };
+export type Jobs = typeof jobs;
+
+parentPort?.on('message', ([name, args]: [keyof Jobs, never[]]) => {
+  parentPort?.postMessage((jobs[name] as (...given: never[]) => unknown)(...args));
+});

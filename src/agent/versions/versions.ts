@@ -1,0 +1,234 @@
+/** Versions of an agent's state: saving, listing, comparing and reverting. Whatever writes does so under one lock. */
+import { closeSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { countOf } from '../../shared/plain-text.ts';
+import { agentRequests, RecoveryError, type PathNotes } from '../../shared/recovery.ts';
+import type { RequestArguments, RequestResult } from '../../shared/recovery.ts';
+import { messageOf } from '../../shared/refusal.ts';
+import { lockFile } from '../file-lock.ts';
+import { Queue } from '../queue.ts';
+import { makePrivateFolder, StateFile } from '../state-files.ts';
+import { ATTRIBUTES, CALL_LIMIT_MS, FIRST_COMMIT_LIMIT_MS, Git, nulList } from './git.ts';
+import { isSameState, listed, NOTHING, Repository, type Commit, type State } from './repository.ts';
+import { applyPlan, planRestore, planSchema, type Tools } from './restore.ts';
+import { firstNotes } from './survey.ts';
+import { Surveyor } from './surveyor.ts';
+
+const STALE_LOCKS = ['index.lock', 'HEAD.lock', 'config.lock', 'packed-refs.lock', 'refs/heads/main.lock'];
+
+type Reverted = RequestResult<'revert'>;
+
+/** Written before a revert touches the home and removed after its commit, so that one cut short is finished. */
+const journalSchema = z.object({
+  plan: planSchema,
+  subject: z.string(),
+  requestId: z.string(),
+  result: agentRequests.revert.result.omit({ head: true }),
+});
+type Journal = z.infer<typeof journalSchema>;
+
+export interface VersionsOptions {
+  home: string;
+  stateDir: string;
+  scope: string[];
+  knownSecrets: string[];
+  /** Where to look for git. */
+  searchPath: string | undefined;
+}
+
+export interface RevertOrder extends RequestArguments<'revert'> {
+  requestId: string;
+  operator: string;
+  /** Called under the lock. Throws if something may still be writing to the home. */
+  requireQuiet(): void | Promise<void>;
+}
+
+export class Versions {
+  lastVersionAt: number | null = null;
+  notCovered: PathNotes = { first: [], count: 0 };
+  readonly gitDir: string;
+  readonly #options: VersionsOptions;
+  readonly #tools: Tools;
+  readonly #journal: StateFile<Journal>;
+  readonly #queue = new Queue();
+  #prepared = false;
+
+  constructor(options: VersionsOptions) {
+    const { home, scope, stateDir } = options;
+    this.#options = options;
+    this.gitDir = join(stateDir, 'versions.git');
+    const git = new Git(this.gitDir, home, options.searchPath);
+    this.#tools = { home, scope, git, repository: new Repository(git, options.knownSecrets), surveyor: new Surveyor() };
+    this.#journal = new StateFile(join(stateDir, 'revert.json'), journalSchema, 256 * 1024 * 1024);
+  }
+
+  /** Makes a version if anything has changed. Returns the newest version's id. */
+  save(): Promise<string> {
+    return this.#locked(async () => (await this.#save()).version.id);
+  }
+
+  pack(): Promise<unknown> {
+    return this.#locked(() => this.#tools.git.text(['gc', '--auto', '--quiet'], { limitMs: FIRST_COMMIT_LIMIT_MS }));
+  }
+
+  /** Runs `job` while no revert is under way or left half done. It needs git only if one is. */
+  async whileWhole<Value>(job: () => Promise<Value>): Promise<Value> {
+    return existsSync(this.#journal.path) ? this.#locked(job) : job();
+  }
+
+  async list({ before, limit }: RequestArguments<'listVersions'>): Promise<RequestResult<'listVersions'>> {
+    const { repository } = await this.#readable();
+    const from = before && (await repository.resolve(before)).commit.version.id;
+    const versions = await repository.list(from ?? 'HEAD', from ? 1 : 0, limit + 1);
+    return { versions: versions.slice(0, limit), more: versions.length > limit };
+  }
+
+  async diff(revision: string): Promise<RequestResult<'diffVersion'>> {
+    const { repository } = await this.#readable();
+    const { commit, parent } = await repository.resolve(revision);
+    const [changes, patch] = await Promise.all([repository.changes(parent, commit), repository.patch(parent, commit)]);
+    return { version: commit.version, diff: { ...listed(changes), ...patch } };
+  }
+
+  /** What a revert would change on disk now, unsaved work included. */
+  preview(revision: string): Promise<RequestResult<'previewRevert'>> {
+    const { repository } = this.#tools;
+    return this.#locked(async () => {
+      const target = await this.#ancestor(revision);
+      const [current, head] = [await this.#stage(), await repository.head()];
+      const { changes, notes } = await planRestore(this.#tools, current, target);
+      const diff = { ...listed(changes), ...(await repository.patch(current, target)) };
+      const unsavedWork = !isSameState(current, head ?? NOTHING);
+      return { version: target.version, diff, unsavedWork, notRestored: firstNotes(notes) };
+    });
+  }
+
+  revert(order: RevertOrder): Promise<Reverted> {
+    return this.#locked(async () => {
+      const target = await this.#ancestor(order.revision);
+      await order.requireQuiet();
+      const saved = await this.#save('Saved before a revert');
+      const previous = saved.version.id;
+      const { plan, changes, notes } = await planRestore(this.#tools, saved, target);
+      const outcome = { previous, fileCount: changes.length, notRestored: firstNotes(notes) };
+      if (saved.tree === target.tree && changes.length === 0) return { status: 'noop', head: previous, ...outcome };
+      await order.requireQuiet();
+      const subject = `Reverted to ${target.version.id.slice(0, 7)} by ${order.operator}: ${order.reason}`;
+      const journal: Journal = { plan, subject, requestId: order.requestId, result: { status: 'reverted', ...outcome } };
+      this.#journal.write(journal);
+      return this.#carryOut(journal, previous);
+    });
+  }
+
+  /** The result of the revert with this request id, or null if it was not made. */
+  findRevert(requestId: string): Promise<Reverted | null> {
+    return this.#locked(async () => {
+      const commit = await this.#tools.repository.findRequest(requestId);
+      if (!commit) return null;
+      const result = journalSchema.shape.result.parse(JSON.parse(commit.request.slice(requestId.length)));
+      return { ...result, head: commit.version.id };
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#queue.drained();
+    await this.#tools.surveyor.close();
+  }
+
+  /** Reading takes no lock, but there must be a first version to read. */
+  async #readable(): Promise<Tools> {
+    if (this.lastVersionAt === null) await this.#locked(() => Promise.resolve());
+    return this.#tools;
+  }
+
+  #locked<Value>(job: () => Promise<Value>): Promise<Value> {
+    const { git } = this.#tools;
+    return this.#queue.run(async () => {
+      const lock = await lockFile(join(this.#options.stateDir, 'versions.lock'), CALL_LIMIT_MS);
+      if (lock === null) throw new RecoveryError('git-failed', 'Another process has held the state lock for a minute.');
+      git.lock = lock;
+      try {
+        if (!this.#prepared) await this.#prepare();
+        return await job();
+      } finally {
+        git.lock = null;
+        closeSync(lock);
+      }
+    });
+  }
+
+  async #prepare(): Promise<void> {
+    const { git, repository } = this.#tools;
+    makePrivateFolder(this.gitDir);
+    // Every git that writes holds the state lock, so these can only be left from one that was killed.
+    for (const name of STALE_LOCKS) rmSync(join(this.gitDir, name), { force: true });
+    await git.text(['init', '--quiet', '--template=', '--initial-branch=main', '--object-format=sha1']);
+    mkdirSync(join(this.gitDir, 'info'), { recursive: true });
+    writeFileSync(join(this.gitDir, 'info', 'attributes'), ATTRIBUTES);
+    const head = (await repository.head()) ?? (await this.#save());
+    this.lastVersionAt = head.version.at;
+    const journal = this.#journal.read();
+    if (typeof journal === 'object' && !head.request.startsWith(journal.requestId)) {
+      // Anything written since the crash is kept too.
+      await this.#carryOut(journal, (await this.#save('Saved after an interrupted revert')).version.id);
+    }
+    this.#journal.remove();
+    this.#prepared = true;
+  }
+
+  async #carryOut({ plan, subject, requestId, result }: Journal, parent: string): Promise<Reverted> {
+    try {
+      await applyPlan(this.#tools, plan);
+      const request = `${requestId} ${JSON.stringify(result)}`;
+      const { version } = await this.#tools.repository.commit(plan.target, parent, subject, request);
+      this.lastVersionAt = version.at;
+      return { ...result, head: version.id };
+    } catch (error) {
+      const before = `Version ${result.previous.slice(0, 7)} holds the state from before it.`;
+      throw new RecoveryError('git-failed', `The revert failed part-way: ${messageOf(error)}. ${before}`);
+    } finally {
+      // One that has been reported as failed must not spring back to life later.
+      this.#journal.remove();
+    }
+  }
+
+  async #ancestor(revision: string): Promise<Commit> {
+    const { repository } = this.#tools;
+    const { commit } = await repository.resolve(revision);
+    if (await repository.isAncestor(commit.version.id)) return commit;
+    throw new RecoveryError('not-an-ancestor', `${revision} is not in the line of versions that led to the present one.`);
+  }
+
+  /** Brings the index up to date with the home, by literal paths. */
+  async #stage(): Promise<State & { held: string[] }> {
+    const { git, surveyor, home, scope } = this.#tools;
+    const [tracked, touched] = await Promise.all([
+      git.text(['ls-files', '-z']),
+      git.text(['diff-files', '-z', '--name-only', '--ignore-submodules']),
+    ]);
+    const { knownSecrets } = this.#options;
+    const found = await surveyor.call('survey', { home, scope, knownSecrets, tracked, touched });
+    const limitMs = tracked === '' ? FIRST_COMMIT_LIMIT_MS : CALL_LIMIT_MS;
+    const feed = async (paths: string[], ...flags: string[]): Promise<void> => {
+      if (paths.length > 0) await git.text(['update-index', ...flags, '-z', '--stdin'], { input: nulList(paths), limitMs });
+    };
+    await feed(found.remove, '--force-remove');
+    await feed(found.update, '--add', '--remove', '--replace');
+    this.notCovered = found.notCovered;
+    return { tree: (await git.text(['write-tree'], { limitMs })).trim(), modes: found.modes, held: found.held };
+  }
+
+  async #save(occasion?: string): Promise<Commit & { held: string[] }> {
+    const { repository } = this.#tools;
+    const [head, state] = [await repository.head(), await this.#stage()];
+    if (head && isSameState(state, head)) return { ...head, held: state.held };
+    const changes = await repository.changes(head ?? NOTHING, state);
+    if (head?.tree === state.tree && changes.length === 0) return { ...head, held: state.held };
+    const what = changes.length === 1 ? (changes[0]?.path ?? '') : `${countOf(changes.length, 'file')} changed`;
+    const subject = `${new Date().toISOString().slice(0, 19)}Z ${occasion ? `${occasion}: ` : ''}${what}`;
+    const commit = await repository.commit(state, head?.version.id ?? null, subject);
+    this.lastVersionAt = commit.version.at;
+    return { ...commit, held: state.held };
+  }
+}
