@@ -18,6 +18,8 @@ export interface Asked {
   id: string;
   operator: string;
   key: string;
+  /** When the first attempt was made, on our monotonic clock. */
+  at: number;
 }
 
 export type Handlers = {
@@ -94,7 +96,8 @@ export class Requests {
 
     const args = agentRequests[name].args.safeParse(request.args);
     if (!args.success) return failure('invalid', z.prettifyError(args.error));
-    const run = (): Promise<Outcome<unknown>> => this.#run(name, args.data, { id, operator, key });
+    const asked = { id, operator, key, at: performance.now() - request.ageMs };
+    const run = (): Promise<Outcome<unknown>> => this.#run(name, args.data, asked);
     if (!agentRequests[name].changes) return run();
     if (!this.#logbook.note('request.accepted', { id, action, args: args.data, operator, key }, { flush: true })) {
       return failure('not-applied', `Nothing was changed. ${this.#logbook.problem ?? ''}`);

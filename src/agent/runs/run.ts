@@ -40,7 +40,10 @@ export interface StopResult {
 }
 
 const pidsOf = (processes: ProcessId[]): string =>
-  `pid ${processes.slice(0, 10).map(({ pid }) => pid).join(', ')}${processes.length > 10 ? ' and more' : ''}`;
+  `pid ${processes
+    .slice(0, 10)
+    .map(({ pid }) => pid)
+    .join(', ')}${processes.length > 10 ? ' and more' : ''}`;
 
 export const recordFileIn = (stateDir: string): StateFile<RunRecord> =>
   new StateFile(join(stateDir, 'run', 'record.json'), runRecordSchema);

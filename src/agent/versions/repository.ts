@@ -82,7 +82,9 @@ export class Repository {
   async list(from: string, skip: number, count: number): Promise<Version[]> {
     const format = '--format=%H%x00%an%x00%ae%x00%ct%x00%s';
     const fields = splitNul(await this.#git.text(['log', '-z', format, `--skip=${skip}`, `-${count}`, from, '--']));
-    return Array.from({ length: fields.length / 5 }, (_, index) => this.#version(fields.slice(index * 5, index * 5 + 5)));
+    return Array.from({ length: fields.length / 5 }, (_, index) =>
+      this.#version(fields.slice(index * 5, index * 5 + 5)),
+    );
   }
 
   async commit(state: State, parent: string | null, subject: string, request = ''): Promise<Commit> {
@@ -142,11 +144,23 @@ export class Repository {
       new RegExp(`(?:^|\n)Allstop-${name}: ([^\n]*)`).exec(rest.at(-1) ?? '')?.[1] ?? '';
     const [, author = '', email = ''] = /^(.*) <(.*)>/.exec(field('author')) ?? [];
     const version = this.#version([id, author, email, field('committer').split(' ').at(-2) ?? '', subject.trim()]);
-    return { version, tree: field('tree'), parent: field('parent') || null, modes: trailer('Modes'), request: trailer('Request') };
+    return {
+      version,
+      tree: field('tree'),
+      parent: field('parent') || null,
+      modes: trailer('Modes'),
+      request: trailer('Request'),
+    };
   }
 
   #version([id = '', author = '', email = '', seconds, subject = '']: string[]): Version {
-    return { id, author, email, at: Number(seconds) * 1000, subject: redact(subject, this.#knownSecrets).slice(0, 300) };
+    return {
+      id,
+      author,
+      email,
+      at: Number(seconds) * 1000,
+      subject: redact(subject, this.#knownSecrets).slice(0, 300),
+    };
   }
 }
 

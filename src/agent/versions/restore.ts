@@ -102,22 +102,32 @@ export async function planRestore(
       if (look(parent)?.isDirectory()) continue;
       permit.set(parent, modeOf(parent, 'folder'));
       if (!look(parent) || remove.has(parent)) continue;
-      if (!inScope(parent)) throw new RecoveryError('blocked', `${parent} is not a folder, and is outside the state paths.`);
+      if (!inScope(parent))
+        throw new RecoveryError('blocked', `${parent} is not a folder, and is outside the state paths.`);
       setAside.add(parent);
     }
     const there = look(path);
     if (there?.isDirectory()) {
       if (await holdsOnly(home, path, remove)) continue;
-      throw new RecoveryError('blocked', `${path} is now a folder with files that no version holds. Move it away first.`);
+      throw new RecoveryError(
+        'blocked',
+        `${path} is now a folder with files that no version holds. Move it away first.`,
+      );
     }
     if (there && (change === 'added' || held.has(path))) setAside.add(path);
   }
-  for (const path of setAside) notes.push({ path, why: `what was there is in no version, and is kept as ${KEPT_MARK}…` });
+  for (const path of setAside)
+    notes.push({ path, why: `what was there is in no version, and is kept as ${KEPT_MARK}…` });
   const noted = new Set(notes.map(({ path }) => path));
-  for (const path of held) if (!noted.has(path)) notes.push({ path, why: 'left as it is: its content is in no version' });
+  for (const path of held)
+    if (!noted.has(path)) notes.push({ path, why: 'left as it is: its content is in no version' });
 
   const lists = { setAside: [...setAside], remove: [...remove], write: writes.map(({ path }) => path) };
-  return { plan: { target: { tree: target.tree, modes: target.modes }, suffix, ...lists, permit: [...permit] }, changes, notes };
+  return {
+    plan: { target: { tree: target.tree, modes: target.modes }, suffix, ...lists, permit: [...permit] },
+    changes,
+    notes,
+  };
 }
 
 export async function applyPlan({ home, scope, git }: Tools, plan: Plan): Promise<void> {
@@ -135,7 +145,8 @@ export async function applyPlan({ home, scope, git }: Tools, plan: Plan): Promis
     });
   }
   await git.text(['read-tree', '--reset', plan.target.tree]);
-  if (plan.write.length > 0) await git.text(['checkout-index', '-f', '-u', '-z', '--stdin'], { input: nulList(plan.write) });
+  if (plan.write.length > 0)
+    await git.text(['checkout-index', '-f', '-u', '-z', '--stdin'], { input: nulList(plan.write) });
 
   // An agent that runs as root must leave the files to the user whose home it is.
   const { uid, gid } = lstatSync(home);

@@ -17,7 +17,9 @@ export class Surveyor {
 
   async call<Name extends keyof Jobs>(name: Name, ...args: Parameters<Jobs[Name]>): Promise<ReturnType<Jobs[Name]>> {
     clearTimeout(this.#idle);
-    const worker = (this.#worker ??= new Worker(new URL(`./survey.worker${extname(import.meta.url)}`, import.meta.url)));
+    const worker = (this.#worker ??= new Worker(
+      new URL(`./survey.worker${extname(import.meta.url)}`, import.meta.url),
+    ));
     try {
       worker.postMessage([name, args]);
       const answer = await once(worker, 'message', { signal: AbortSignal.timeout(FIRST_COMMIT_LIMIT_MS) });

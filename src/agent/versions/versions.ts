@@ -115,7 +115,12 @@ export class Versions {
       if (saved.tree === target.tree && changes.length === 0) return { status: 'noop', head: previous, ...outcome };
       await order.requireQuiet();
       const subject = `Reverted to ${target.version.id.slice(0, 7)} by ${order.operator}: ${order.reason}`;
-      const journal: Journal = { plan, subject, requestId: order.requestId, result: { status: 'reverted', ...outcome } };
+      const journal: Journal = {
+        plan,
+        subject,
+        requestId: order.requestId,
+        result: { status: 'reverted', ...outcome },
+      };
       this.#journal.write(journal);
       return this.#carryOut(journal, previous);
     });
@@ -197,7 +202,10 @@ export class Versions {
     const { repository } = this.#tools;
     const { commit } = await repository.resolve(revision);
     if (await repository.isAncestor(commit.version.id)) return commit;
-    throw new RecoveryError('not-an-ancestor', `${revision} is not in the line of versions that led to the present one.`);
+    throw new RecoveryError(
+      'not-an-ancestor',
+      `${revision} is not in the line of versions that led to the present one.`,
+    );
   }
 
   /** Brings the index up to date with the home, by literal paths. */
@@ -211,7 +219,8 @@ export class Versions {
     const found = await surveyor.call('survey', { home, scope, knownSecrets, tracked, touched });
     const limitMs = tracked === '' ? FIRST_COMMIT_LIMIT_MS : CALL_LIMIT_MS;
     const feed = async (paths: string[], ...flags: string[]): Promise<void> => {
-      if (paths.length > 0) await git.text(['update-index', ...flags, '-z', '--stdin'], { input: nulList(paths), limitMs });
+      if (paths.length > 0)
+        await git.text(['update-index', ...flags, '-z', '--stdin'], { input: nulList(paths), limitMs });
     };
     await feed(found.remove, '--force-remove');
     await feed(found.update, '--add', '--remove', '--replace');

@@ -50,6 +50,7 @@ export class Asker {
     return new Promise((resolve) => {
       const nonces: string[] = [];
       let { session, heardAt } = to;
+      const askedAt = performance.now();
       let silent = 0;
       let turnedAway = 0;
       const finish = (heard: Heard): void => {
@@ -80,7 +81,10 @@ export class Asker {
         this.#attempts.set(nonce, { to, onReply });
         const now = { launch: session.launch, clock: session.clock + performance.now() - heardAt };
         const address = { peer: to.peer, session: now, asker: this.#id, sealTo: this.#seal.publicKey };
-        this.#put(requestKey(to.peer), signMessage('request', { ...question, ...address, nonce }, signer));
+        this.#put(
+          requestKey(to.peer),
+          signMessage('request', { ...question, ...address, nonce, ageMs: performance.now() - askedAt }, signer),
+        );
       };
       const timer = setInterval(attempt, REPEAT_MS);
       this.#abandon.add(giveUp);

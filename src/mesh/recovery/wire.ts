@@ -26,6 +26,8 @@ const MESSAGES = {
     id: hexId,
     /** New on every attempt, so that a captured one is of no use. */
     nonce: hexId,
+    /** Since the first attempt. */
+    ageMs: z.number().min(0),
     action: z.string().max(64),
     args: z.unknown(),
     /** As the signer names itself, for the record. */

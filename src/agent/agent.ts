@@ -1,0 +1,247 @@
+/** The agent on a peer's machine: one run, the versions of its state, and the mesh. */
+import { closeSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { peerKey } from '../mesh/keys.ts';
+import type { Link, Sample, Subscription } from '../mesh/link.ts';
+import { peerSubscriptions } from '../mesh/mesh-peer.ts';
+import { decode } from '../mesh/messages.ts';
+import { RequestDoor } from '../mesh/recovery/request-door.ts';
+import { requestKey } from '../mesh/recovery/wire.ts';
+import { Variables } from '../mesh/variables.ts';
+import { openLink } from '../mesh/zenoh-config.ts';
+import { RecoveryError, type AgentStatus } from '../shared/recovery.ts';
+import { messageOf, Refusal } from '../shared/refusal.ts';
+import { Access } from './access.ts';
+import { lockFile } from './file-lock.ts';
+import { handlersFor, type AgentParts } from './handlers.ts';
+import { Logbook } from './logbook.ts';
+import { Queue } from './queue.ts';
+import { Requests } from './requests.ts';
+import { findUser, runEnvironment } from './runs/launcher.ts';
+import { recordFileIn, Run, type StopResult } from './runs/run.ts';
+import { knownSecretsIn, meshSecretsIn } from './secrets.ts';
+import { agentSigner, DEFAULT_GRACE_MS, prepareFolders, type AgentOptions } from './setup.ts';
+import { StoppablePeer } from './stoppable-peer.ts';
+import { Committer, DEFAULT_INTERVAL_MS } from './versions/committer.ts';
+import { resolveScope } from './versions/scope.ts';
+import { Versions } from './versions/versions.ts';
+
+const PRESENCE_MS = 500;
+/** How long the fleet believes a presence. */
+const PRESENCE_LIFE_MS = 10_000;
+const HANDOVER_MS = 1000;
+
+export class Agent {
+  readonly publicKey: string;
+  /** Resolves when the first version has been tried and the run, if it may start, has been. Never rejects. */
+  readonly ready: Promise<void>;
+  readonly #options: AgentOptions;
+  readonly #lock: number;
+  readonly #logbook: Logbook;
+  readonly #access: Access;
+  readonly #parts: AgentParts;
+  readonly #committer: Committer;
+  readonly #requests: Requests;
+  readonly #door: RequestDoor;
+  readonly #link: Link;
+  readonly #timer: NodeJS.Timeout;
+  #ticks = 0;
+  #neighbourBusyAt = -Infinity;
+  #closing: Promise<StopResult | null> | null = null;
+
+  /** Rejects with a `Refusal` if the options cannot work. */
+  static async open(options: AgentOptions): Promise<Agent> {
+    const folders = prepareFolders(options);
+    const lock = await lockFile(join(folders.stateDir, 'agent.lock'), HANDOVER_MS);
+    if (lock === null)
+      throw new Refusal(`An agent with the id ${options.id} is already running from this data folder.`);
+    try {
+      return new Agent({ ...options, ...folders }, lock);
+    } catch (error) {
+      closeSync(lock);
+      throw error;
+    }
+  }
+
+  private constructor(options: AgentOptions, lock: number) {
+    const { id, home, stateDir, env, settings } = options;
+    const onFault = this.#onFault;
+    this.#options = options;
+    this.#lock = lock;
+    const logbook = (this.#logbook = new Logbook(stateDir));
+    this.#access = new Access(stateDir, options.access);
+    const signer = agentSigner(stateDir);
+    this.publicKey = signer.publicKey;
+
+    const knownSecrets = knownSecretsIn(env);
+    const scope = resolveScope(home, options.statePaths ?? []);
+    const versions = new Versions({ home, stateDir, scope, knownSecrets, searchPath: env.PATH });
+    const onFailure = (reason: string): void => logbook.sample('versioning.off', { reason });
+    this.#committer = new Committer(versions, options.intervalMs ?? DEFAULT_INTERVAL_MS, { onFailure, onFault });
+    const owned = this.#own();
+    const requireQuiet = (): Promise<void> => this.#requireQuiet();
+    this.#parts = { home, stateDir, knownSecrets, versions, owned, changes: new Queue(), requireQuiet };
+
+    this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
+    this.#door = new RequestDoor({
+      peer: id,
+      signer,
+      put: this.#put,
+      admits: (key) => this.#access.admitted().includes(key),
+      onRequest: (request, reply) => {
+        if (!this.#closing) this.#requests.take(request, reply);
+      },
+      onRefused: (cause, { id, action, operator, key }) =>
+        logbook.sample('request.refused', { cause, id, action, operator, key }),
+    });
+
+    const subscriptions: Subscription[] = [
+      ...(owned ? peerSubscriptions(id) : [{ key: peerKey(id, 'presence'), delivery: 'lossless' } as const]),
+      { key: requestKey(id), delivery: 'lossless' },
+    ];
+    const connect = options.connect ?? ((...rest) => openLink(settings, ...rest));
+    this.#link = connect(subscriptions, {
+      onSample: (sample) => this.#receive(sample),
+      onConnectivity: (up) => void (up && this.#announce()),
+      onFault,
+    });
+    logbook.note('agent.started', { key: this.publicKey, home, operators: this.#access.list() });
+    this.#timer = setInterval(() => void this.#tick().catch(onFault), PRESENCE_MS);
+    this.ready = this.#begin().catch(onFault);
+  }
+
+  status(): AgentStatus {
+    const { owned, versions } = this.#parts;
+    const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem];
+    if (owned?.run.record?.cgroup === null) {
+      warnings.push('Its run has no cgroup, so a child that detaches and clears its environment could outlive a stop.');
+    }
+    return {
+      run: owned?.run.status ?? null,
+      locked: owned?.peer.locked ?? false,
+      versioningOff: this.#committer.off,
+      lastVersionAt: versions.lastVersionAt,
+      notCovered: versions.notCovered,
+      enrolledKeys: this.#access.admitted().length,
+      warnings: warnings.flatMap((warning) => (warning ? [warning.slice(0, 1000)] : [])),
+    };
+  }
+
+  /** Stops the run too, since without its agent nothing on the mesh could. */
+  close({ leaveRunning = false } = {}): Promise<StopResult | null> {
+    return (this.#closing ??= this.#close(leaveRunning));
+  }
+
+  async #close(leaveRunning: boolean): Promise<StopResult | null> {
+    const { owned, versions } = this.#parts;
+    const stop = async (): Promise<StopResult | null> => (owned && !leaveRunning ? owned.run.stop() : null);
+    this.#committer.close();
+    let result = await stop();
+    await Promise.all([this.ready, this.#requests.drained()]);
+    // A start that was already accepted may have gone through meanwhile.
+    if (owned?.run.mayBeRunning) result = await stop();
+    clearInterval(this.#timer);
+    this.#announce();
+    await Promise.all([versions.close(), this.#link.close()]);
+    this.#logbook.note('agent.closed', { ...result });
+    closeSync(this.#lock);
+    return result;
+  }
+
+  #own(): AgentParts['owned'] {
+    const { id, home, stateDir, command, env, settings, runAs, tmuxSocket, task } = this.#options;
+    if (command[0] === undefined) {
+      if (recordFileIn(stateDir).read() === 'missing') return null;
+      throw new Refusal(
+        'This agent left a run that may still be alive. Start it with its command, so that it can stop it.',
+      );
+    }
+    const run = new Run({
+      runId: id,
+      stateDir,
+      command,
+      cwd: home,
+      env: runEnvironment(env, meshSecretsIn(env)),
+      user: runAs === undefined ? null : findUser(runAs),
+      tmuxSocket,
+      graceMs: this.#options.graceMs ?? DEFAULT_GRACE_MS,
+    });
+    const peer = new StoppablePeer({
+      id,
+      stateDir,
+      task: task ?? basename(command[0]),
+      settings,
+      overrideCode: new Variables(env).text('STRANDS_MESH_OVERRIDE_CODE'),
+      run,
+      logbook: this.#logbook,
+      put: this.#put,
+      onChange: () => this.#announce(),
+      onFault: this.#onFault,
+    });
+    return { run, peer, command };
+  }
+
+  /** The state is saved before the run first touches it. */
+  async #begin(): Promise<void> {
+    const { owned, versions, changes } = this.#parts;
+    const startedAt = performance.now();
+    await owned?.run.refresh(true);
+    // The last agent may have died between hearing a stop and finishing it.
+    if (owned?.peer.halted) await owned.peer.stop('a stop from before this agent started');
+    const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
+    const askedAt = owned?.peer.halted ? performance.now() : startedAt;
+    await this.#committer.round();
+    if (mayStart && !owned.run.mayBeRunning && !this.#closing) {
+      await changes
+        .run(() => versions.whileWhole(() => owned.peer.start('', askedAt)))
+        .catch((error: unknown) => {
+          if (!(error instanceof RecoveryError)) throw error;
+          this.#logbook.note('run.not-started', { reason: error.message });
+        });
+    }
+    this.#announce();
+  }
+
+  async #tick(): Promise<void> {
+    const { owned } = this.#parts;
+    owned?.peer.announce();
+    if (this.#ticks++ % 2 === 0) this.#door.announce(this.status());
+    if (!owned || owned.run.status.state === 'stopping') return;
+    const before = owned.run.status.state;
+    if (before === 'running' && owned.peer.halted) await owned.peer.stop('it outlived the last stop');
+    else await owned.run.refresh();
+    if (owned.run.status.state === before) return;
+    this.#logbook.note(`run.${owned.run.status.state}`, { detail: owned.run.status.detail });
+    this.#announce();
+  }
+
+  #announce(): void {
+    this.#parts.owned?.peer.announce();
+    this.#door.announce(this.status());
+  }
+
+  #receive(sample: Sample): void {
+    const { owned } = this.#parts;
+    if (sample.key === requestKey(this.#options.id)) return this.#door.receive(sample);
+    if (owned) return owned.peer.receive(sample);
+    const message = decode(sample);
+    if (typeof message === 'string' || message.kind !== 'presence') return;
+    this.#neighbourBusyAt = message.body.task_status === 'running' ? performance.now() : -Infinity;
+  }
+
+  async #requireQuiet(): Promise<void> {
+    const { owned } = this.#parts;
+    await owned?.run.refresh();
+    if (owned?.run.mayBeRunning) throw new RecoveryError('still-running', `Stop it first. ${owned.run.status.detail}`);
+    if (performance.now() - this.#neighbourBusyAt < PRESENCE_LIFE_MS) {
+      throw new RecoveryError('still-running', `Stop it first. ${this.#options.id} says that its task is running.`);
+    }
+  }
+
+  readonly #put = (key: string, payload: string): void => this.#link.put(key, payload);
+
+  readonly #onFault = (error: unknown): void => {
+    this.#logbook.sample('agent.fault', { error: messageOf(error) });
+    this.#options.onFault(error);
+  };
+}
