@@ -30,6 +30,7 @@ const PRESENCE_MS = 500;
 /** How long the fleet believes a presence. */
 const PRESENCE_LIFE_MS = 10_000;
 const HANDOVER_MS = 1000;
+const STILL_STOPPED = 'It was stopped from the mesh, and has not been started since.';
 
 export class Agent {
   readonly publicKey: string;
@@ -112,12 +113,14 @@ export class Agent {
 
   status(): AgentStatus {
     const { owned, versions } = this.#parts;
+    const run = owned?.run.status ?? null;
     const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem];
     if (owned?.run.record?.cgroup === null) {
       warnings.push('Its run has no cgroup, so a child that detaches and clears its environment could outlive a stop.');
     }
     return {
-      run: owned?.run.status ?? null,
+      run:
+        run?.state === 'not-started' && owned?.peer.halted ? { ...run, state: 'stopped', detail: STILL_STOPPED } : run,
       locked: owned?.peer.locked ?? false,
       versioningOff: this.#committer.off,
       lastVersionAt: versions.lastVersionAt,

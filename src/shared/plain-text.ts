@@ -9,3 +9,8 @@ export function plainText(text: string): string {
 export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** The same for text of many lines, such as a diff. Line ends and tabs stay. */
+export function plainLines(text: string): string {
+  return text.replace(/[^\n\t]+/g, plainText);
+}

@@ -137,9 +137,11 @@ export async function applyPlan({ home, scope, git }: Tools, plan: Plan): Promis
   }
   look = looker(home);
   for (const path of plan.remove) if (look(path)?.isDirectory() === false) await unlink(join(home, path));
+  const needed = new Set(plan.write.flatMap(parentsOf));
   // Deepest first. A folder that still holds anything, a .git included, stays.
   for (const folder of [...new Set(plan.remove.flatMap(parentsOf))].sort((a, b) => b.length - a.length)) {
-    if (!look(folder)?.isDirectory() || !scope.some((root) => folder.startsWith(`${root}/`))) continue;
+    if (needed.has(folder) || !look(folder)?.isDirectory() || !scope.some((root) => folder.startsWith(`${root}/`)))
+      continue;
     await rmdir(join(home, folder)).catch((error: unknown) => {
       if (errorCode(error) !== 'ENOTEMPTY') throw error;
     });

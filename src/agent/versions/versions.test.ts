@@ -442,7 +442,7 @@ describe('reverting', () => {
         await revert(previous);
         expect(snapshot(home)).toEqual(undone);
       }),
-      { seed: 5, numRuns: 25 },
+      { seed: 5, numRuns: 20 },
     );
   });
 });

@@ -28,9 +28,11 @@ export interface Question {
   signer: Signer;
 }
 
-/** `certain` is false when an attempt may have been acted on without our hearing of it. */
 export interface Heard {
   outcome: Outcome<unknown>;
+  /** The outcome is the agent's answer, and not a refusal at its door or our own giving up. */
+  answered: boolean;
+  /** False when an attempt may have been acted on without our hearing of it. */
   certain: boolean;
 }
 
@@ -60,15 +62,19 @@ export class Asker {
         resolve(heard);
       };
       const giveUp = (): void => {
-        finish({ outcome: failure('unreachable', `The agent on ${to.peer} did not answer.`), certain: false });
+        finish({
+          outcome: failure('unreachable', `The agent on ${to.peer} did not answer.`),
+          answered: false,
+          certain: false,
+        });
       };
       const onReply = (body: ReplyBody): void => {
-        if (body.kind === 'answer') return finish({ outcome: body.outcome, certain: true });
+        if (body.kind === 'answer') return finish({ outcome: body.outcome, answered: true, certain: true });
         if (body.kind === 'working') return void (silent = 0);
         turnedAway += 1;
         if (body.kind === 'refused') {
           const certain = turnedAway === nonces.length && body.problem.code !== 'too-large';
-          return finish({ outcome: { ok: false, ...body.problem }, certain });
+          return finish({ outcome: { ok: false, ...body.problem }, answered: false, certain });
         }
         session = body.session;
         heardAt = performance.now();

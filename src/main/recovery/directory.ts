@@ -1,0 +1,124 @@
+/** The agents that have been heard, and the key that each is known by. */
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Sample } from '../../mesh/link.ts';
+import { TokenBucket } from '../../mesh/rate-limit.ts';
+import type { Addressee } from '../../mesh/recovery/asker.ts';
+import { readMessage, statusKey } from '../../mesh/recovery/wire.ts';
+import { agentStatusSchema, type AgentStatus } from '../../shared/recovery.ts';
+import { messageOf, Refusal } from '../../shared/refusal.ts';
+import { errorCode, writePrivateFile } from '../keys/files.ts';
+
+const SILENCE_MS = 4000;
+const MAX_AGENTS = 2000;
+const MAX_STATUS_BYTES = 32 * 1024;
+/** Smaller differences between clocks are left alone, so that an agent's row does not change with each message. */
+const SKEW_STEP_MS = 5000;
+
+export interface Sighted extends Addressee {
+  wallClock: number;
+  /** With its times moved to our clock. */
+  status: AgentStatus;
+}
+
+export interface Entry {
+  key: string;
+  /** The latest word under the trusted key, and under any other. */
+  trusted: Sighted | null;
+  stranger: Sighted | null;
+}
+
+export const isCurrent = (sighted: Sighted | null | undefined): sighted is Sighted =>
+  Boolean(sighted && performance.now() - sighted.heardAt < SILENCE_MS);
+
+export class Directory {
+  readonly entries = new Map<string, Entry>();
+  readonly #folder: string;
+  readonly #onKeyChanged: (peer: string, cause: string) => void;
+  /** Anyone can make up agents, and each new one costs a file. */
+  readonly #newcomers = new TokenBucket(MAX_AGENTS, 0.1);
+
+  constructor(dir: string, onKeyChanged: (peer: string, cause: string) => void) {
+    this.#folder = join(dir, 'agent-keys');
+    this.#onKeyChanged = onKeyChanged;
+  }
+
+  receive(sample: Sample): void {
+    const received = sample.payload && sample.payload.length <= MAX_STATUS_BYTES ? readMessage('status', sample) : null;
+    const status = received && agentStatusSchema.safeParse(received.message.status).data;
+    if (!received || !status || sample.key !== statusKey(received.message.peer) || !received.isGenuine()) return;
+    const { peer, session, wallClock } = received.message;
+    const entry = this.entries.get(peer) ?? this.#enter(peer, received.key);
+    if (!entry) return;
+    const skewMs = Math.trunc((Date.now() - wallClock) / SKEW_STEP_MS) * SKEW_STEP_MS;
+    const shifted = (at: number | null): number | null => (at === null ? null : at + skewMs);
+    status.lastVersionAt = shifted(status.lastVersionAt);
+    if (status.run) status.run.since = shifted(status.run.since);
+    const sighted = { peer, key: received.key, session, wallClock, heardAt: performance.now(), status };
+    if (sighted.key === entry.key) {
+      if (supersedes(sighted, entry.trusted)) entry.trusted = sighted;
+      return;
+    }
+    if (entry.stranger?.key !== sighted.key) {
+      this.#onKeyChanged(
+        peer,
+        `The agent on ${peer} was known by the key ${entry.key} and now signs with ${sighted.key}`,
+      );
+    }
+    entry.stranger = sighted;
+  }
+
+  /** Null if this console has never heard an agent on the peer. */
+  knownKey(peer: string): string | null {
+    try {
+      return readFileSync(this.#pathOf(peer), 'utf8');
+    } catch (error) {
+      // A key that cannot be read matches none, so the agent's is put to the operator and not simply believed.
+      return ['ENOENT', 'ENOTDIR'].includes(errorCode(error)) ? null : `(unreadable: ${messageOf(error)})`;
+    }
+  }
+
+  /** `key` is the one that the operator was shown, which need not be the one on offer by now. */
+  async trust(peer: string, key: string, announce: () => Promise<void>): Promise<void> {
+    const entry = this.entries.get(peer);
+    const offered = entry?.stranger;
+    if (!entry || offered?.key !== key) throw new Refusal(`No agent on ${peer} is offering that key.`);
+    await announce();
+    await writePrivateFile(this.#pathOf(peer), key);
+    Object.assign(entry, { key, trusted: offered, stranger: null });
+  }
+
+  #pathOf(peer: string): string {
+    return join(this.#folder, `${peer}.key`);
+  }
+
+  /** The first key heard for a peer is the one that it is held to. */
+  #enter(peer: string, key: string): Entry | null {
+    if (this.entries.size >= MAX_AGENTS) {
+      const [silent] = [...this.entries].find(([, entry]) => !isCurrent(entry.trusted)) ?? [];
+      if (silent === undefined) return null;
+      this.entries.delete(silent);
+    }
+    const known = this.knownKey(peer);
+    if (known === null) {
+      if (this.#newcomers.take()) return null;
+      try {
+        mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+        writeFileSync(this.#pathOf(peer), key, { mode: 0o600, flag: 'wx' });
+      } catch (error) {
+        // On a full disk it is still held to this key for as long as the console runs.
+        if (errorCode(error) === '') throw error;
+      }
+    }
+    const entry = { key: known ?? key, trusted: null, stranger: null };
+    this.entries.set(peer, entry);
+    return entry;
+  }
+}
+
+/** A replayed status must not make an agent look alive, or as it once was. */
+function supersedes(next: Sighted, last: Sighted | null): boolean {
+  if (!last) return true;
+  if (next.session.launch === last.session.launch) return next.session.clock > last.session.clock;
+  return next.wallClock > last.wallClock || !isCurrent(last);
+}

@@ -1,0 +1,200 @@
+/** The console's dealings with agents: it asks, records, and finds out what became of a request whose reply was lost. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { newHexId } from '../../mesh/ids.ts';
+import type { Sample, Subscription } from '../../mesh/link.ts';
+import { Asker, type Question } from '../../mesh/recovery/asker.ts';
+import { AGENTS_ROOT, FIND_OUT, statusKey } from '../../mesh/recovery/wire.ts';
+import type { Signer } from '../../mesh/signing.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { agentRequests, failure, PROBLEMS, REQUEST_NAMES } from '../../shared/recovery.ts';
+import type { AgentView, Doubt, Outcome, RecoveryResults } from '../../shared/recovery.ts';
+import type { RequestArguments, RequestName, RequestResult } from '../../shared/recovery.ts';
+import type { NewRecord, Recorder } from '../audit/recorder.ts';
+import { Directory, isCurrent, type Sighted } from './directory.ts';
+
+/** An agent announces itself each second, so one that is there is heard within this. */
+const LISTEN_MS = 3000;
+const LISTEN_STEP_MS = 20;
+const FIND_OUT_PAUSE_MS = 1000;
+
+export interface RecoveryOptions {
+  dir: string;
+  operator: string;
+  history: Recorder;
+  /** Rejects with a `Refusal` if the key store cannot be read. */
+  signer(): Promise<Signer>;
+  put(key: string, payload: string): void;
+  onKeyChanged(peer: string, cause: string): void;
+  onFault(error: unknown): void;
+}
+
+export type RecoveryHandlers = {
+  [Name in RequestName]: (input: { peer: string; args: RequestArguments<Name> }) => Promise<RecoveryResults[Name]>;
+} & { trustAgentKey: (input: { peer: string; key: string }) => Promise<null> };
+
+/** What the history says of a change that went through, where there is more to say than "done". */
+const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => string } = {
+  revert: ({ status, fileCount, head, previous }) =>
+    status === 'noop'
+      ? 'nothing to change'
+      : `${countOf(fileCount, 'file')} changed, as version ${head.slice(0, 7)}; ${previous.slice(0, 7)} undoes it`,
+  startRun: ({ pid }) => `running as pid ${pid}`,
+};
+
+export class Recovery {
+  readonly subscriptions: Subscription[];
+  readonly actions: RecoveryHandlers;
+  readonly #options: RecoveryOptions;
+  readonly #asker: Asker;
+  readonly #directory: Directory;
+  readonly #doubts = new Map<string, Doubt>();
+  #closed = false;
+
+  constructor(options: RecoveryOptions) {
+    this.#options = options;
+    this.#asker = new Asker((key, payload) => options.put(key, payload));
+    this.#directory = new Directory(options.dir, (peer, cause) => options.onKeyChanged(peer, cause));
+    this.subscriptions = [
+      { key: statusKey('*'), delivery: 'latest' },
+      { key: this.#asker.replyKey, delivery: 'lossless' },
+    ];
+    const asking = REQUEST_NAMES.map((name) => [
+      name,
+      ({ peer, args }: { peer: string; args: never }) => this.ask(peer, name, args),
+    ]);
+    this.actions = {
+      ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey'>),
+      trustAgentKey: ({ peer, key }) => this.#trust(peer, key),
+    };
+  }
+
+  /** Returns whether the sample was one of ours. */
+  receive(sample: Sample): boolean {
+    if (!sample.key.startsWith(AGENTS_ROOT)) return false;
+    if (sample.key === this.#asker.replyKey) this.#asker.receive(sample);
+    else this.#directory.receive(sample);
+    return true;
+  }
+
+  view(): AgentView[] {
+    return [...this.#directory.entries].flatMap(([peer, { key, trusted, stranger }]) => {
+      const offeredKey = stranger && (isCurrent(stranger) || !isCurrent(trusted)) ? stranger.key : null;
+      const status = trusted?.status ?? UNHEARD;
+      return { ...status, peer, key, offeredKey, reachable: isCurrent(trusted), doubt: this.#doubts.get(peer) ?? null };
+    });
+  }
+
+  async ask<Name extends RequestName>(
+    peer: string,
+    name: Name,
+    args: RequestArguments<Name>,
+  ): Promise<Outcome<RequestResult<Name>>> {
+    const { operator, history } = this.#options;
+    const { title, changes } = agentRequests[name];
+    const question = { id: newHexId(), action: name, args, operator, signer: await this.#options.signer() };
+    const note = (kind: string, text: string, more: object = {}): NewRecord => ({
+      kind: `recovery.${kind}`,
+      severity: kind === 'failed' || kind === 'unknown' ? 'warning' : 'info',
+      peer,
+      actor: operator,
+      summary: text,
+      detail: { request: question.id, action: name, args, ...more },
+    });
+    const subject = `${title}${'revision' in args ? ` (${args.revision.slice(0, 7)})` : ''} on ${peer}`;
+    const conclude = (raw: Outcome<unknown>): { outcome: Outcome<RequestResult<Name>>; text: string } => {
+      const outcome = checked(name, raw);
+      const text = outcome.ok
+        ? (RESULT_TEXT[name]?.(outcome.value) ?? 'done')
+        : `${PROBLEMS[outcome.code]}. ${outcome.message}`;
+      if (!outcome.ok) history.record(note('failed', `Could not ${subject}: ${text}`, { code: outcome.code }));
+      else if (changes) history.record(note('applied', `Applied: ${subject}: ${text}`, { result: outcome.value }));
+      // A screen that shows a run's output asks for it every few seconds.
+      else if (name === 'runOutput') history.recordSample(`output/${peer}`, note('read', `Asked to ${subject}`));
+      else history.record(note('read', `Asked to ${subject}`));
+      return { outcome, text };
+    };
+
+    const agent = await this.#find(peer);
+    if (!agent.ok) return conclude(agent).outcome;
+    if (changes) {
+      if (this.#doubts.get(peer)?.finding === null) {
+        return conclude(failure('not-applied', 'Nothing was sent: an earlier change is still in doubt.')).outcome;
+      }
+      this.#doubts.delete(peer);
+      await history.recordDurably(
+        note('requested', `Asked to ${subject}${'reason' in args ? `: ${args.reason}` : ''}`),
+      );
+    }
+    const { outcome, certain } = await this.#asker.ask(agent.value, question);
+    if (!changes || (certain && !isUnknown(outcome))) return conclude(outcome).outcome;
+
+    history.record(note('unknown', `No reply to the request to ${subject}. Its outcome is unknown.`));
+    this.#doubts.set(peer, { title, finding: null });
+    this.#findOut(peer, question)
+      .then((found) => {
+        if (found) this.#doubts.set(peer, { title, finding: { applied: found.ok, text: conclude(found).text } });
+      })
+      .catch((error: unknown) => this.#options.onFault(error));
+    return failure('outcome-unknown', `No reply came from ${peer}, so this may or may not have happened.`);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#asker.close();
+  }
+
+  async #find(peer: string): Promise<Outcome<Sighted>> {
+    const deadline = performance.now() + LISTEN_MS;
+    for (;;) {
+      const { trusted, stranger } = this.#directory.entries.get(peer) ?? {};
+      if (isCurrent(trusted)) return { ok: true, value: trusted };
+      if (performance.now() < deadline && !this.#closed) await sleep(LISTEN_STEP_MS);
+      else if (isCurrent(stranger)) {
+        return failure('key-changed', `Nothing was sent. The agent on ${peer} now signs with ${stranger.key}`);
+      } else if (this.#directory.knownKey(peer) !== null) {
+        return failure('unreachable', `Nothing was sent: the agent on ${peer} is silent.`);
+      } else return failure('unknown-agent', `No agent has been heard on ${peer}. "allstop agent" runs one.`);
+    }
+  }
+
+  /** Null if the console closes first. */
+  async #findOut(peer: string, question: Question): Promise<Outcome<unknown> | null> {
+    while (!this.#closed) {
+      const agent = this.#directory.entries.get(peer)?.trusted;
+      const heard = isCurrent(agent) && (await this.#asker.ask(agent, { ...question, action: FIND_OUT, args: null }));
+      // Being turned away is news of this question, not of the request that it is about.
+      if (heard && heard.answered && !isUnknown(heard.outcome)) return heard.outcome;
+      await sleep(FIND_OUT_PAUSE_MS, null, { ref: false });
+    }
+    return null;
+  }
+
+  async #trust(peer: string, key: string): Promise<null> {
+    const { history, operator: actor } = this.#options;
+    const summary = `Trusted the new key of the agent on ${peer}: ${key}`;
+    await this.#directory.trust(peer, key, () =>
+      history.recordDurably({ kind: 'recovery.key-trusted', severity: 'warning', peer, actor, summary }),
+    );
+    return null;
+  }
+}
+
+const UNHEARD = {
+  run: null,
+  locked: false,
+  versioningOff: null,
+  lastVersionAt: null,
+  notCovered: { first: [], count: 0 },
+  enrolledKeys: 0,
+  warnings: [],
+};
+
+const isUnknown = (outcome: Outcome<unknown>): boolean => !outcome.ok && outcome.code === 'outcome-unknown';
+
+/** An agent's answer is signed, but it is still another machine's word. */
+function checked<Name extends RequestName>(name: Name, outcome: Outcome<unknown>): Outcome<RequestResult<Name>> {
+  if (!outcome.ok) return outcome;
+  const { data } = agentRequests[name].result.safeParse(outcome.value);
+  if (data) return { ok: true, value: data as RequestResult<Name> };
+  return failure('agent-fault', 'It reports success in a form that this console cannot read. Check the peer.');
+}

@@ -1,0 +1,105 @@
+import { useCallback, useEffect, useState, type ReactNode } from 'react';
+import type { AgentView } from '../../shared/recovery.ts';
+import { bridge } from '../bridge.ts';
+import { useQuery } from '../state/actions.ts';
+import { formatTime } from '../ui/format.ts';
+import { Scroller } from '../ui/layout.tsx';
+import { Failure } from '../ui/Notice.tsx';
+import { Line } from '../ui/Text.tsx';
+import { asked, mayBeRunning, shortId } from './agents.ts';
+import { PathList } from './summary.tsx';
+import { RevertPreview, RevertResult, VersionDiff, type Reverted } from './VersionDetail.tsx';
+
+/** The line above a subject already gives its time. */
+const withoutTime = (subject: string): string => subject.replace(/^\d{4}-\d\d-\d\dT[\d:]{8}Z /, '');
+
+export function VersionsTab({ agent }: { agent: AgentView }): ReactNode {
+  const { peer, lastVersionAt, reachable, enrolledKeys, notCovered } = agent;
+  /** The last version of each page before the one on show. */
+  const [cursors, setCursors] = useState<string[]>([]);
+  const [chosen, setChosen] = useState<{ revision: string; previewing: boolean } | null>(null);
+  const [result, setResult] = useState<Reverted | null>(null);
+  const before = cursors.at(-1);
+  const {
+    value: page,
+    error,
+    refresh,
+  } = useQuery(useCallback(() => asked(bridge.listVersions({ peer, args: { before } })), [peer, before]));
+  const news = [lastVersionAt, reachable, enrolledKeys].join();
+  const [listedFor, setListedFor] = useState(news);
+  useEffect(() => {
+    if (news === listedFor) return;
+    setListedFor(news);
+    refresh();
+  }, [news, listedFor, refresh]);
+
+  const versions = page?.versions ?? [];
+  const revision = chosen?.revision ?? versions[0]?.id;
+  const show = (id: string, previewing: boolean) => (): void => {
+    setChosen({ revision: id, previewing });
+    setResult(null);
+  };
+  function onReverted(reverted: Reverted): void {
+    setChosen({ revision: reverted.head, previewing: false });
+    setResult(reverted);
+    setCursors([]);
+  }
+
+  return (
+    <div className="versions">
+      <Scroller title="Versions">
+        <ul className="pick-list">
+          {versions.map(({ id, at, subject }) => (
+            <li key={id}>
+              <button type="button" aria-current={id === revision} onClick={show(id, false)}>
+                <Line>{withoutTime(subject)}</Line>
+                <span className="sub">
+                  {formatTime(at)} · {shortId(id)}
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+        <div className="row padded">
+          {before !== undefined && (
+            <button type="button" className="button small" onClick={() => setCursors(cursors.slice(0, -1))}>
+              Newer
+            </button>
+          )}
+          {page?.more && (
+            <button
+              type="button"
+              className="button small"
+              onClick={() => setCursors([...cursors, ...versions.slice(-1).map(({ id }) => id)])}
+            >
+              Older
+            </button>
+          )}
+        </div>
+      </Scroller>
+      <Scroller title="Version" className="stack padded">
+        <Failure error={error} />
+        {result && <RevertResult result={result} onUndo={show(result.previous, true)} />}
+        {revision !== undefined &&
+          (chosen?.previewing ? (
+            <RevertPreview
+              // What a revert would change is asked again once the run has stopped writing.
+              key={`${revision} ${String(mayBeRunning(agent))}`}
+              agent={agent}
+              revision={revision}
+              onCancel={show(revision, false)}
+              onReverted={onReverted}
+            />
+          ) : (
+            <VersionDiff key={revision} peer={peer} revision={revision} onPreview={show(revision, true)} />
+          ))}
+        {notCovered.count > 0 && (
+          <div className="inset stack tight">
+            <h3>Not covered by any version</h3>
+            <PathList notes={notCovered} />
+          </div>
+        )}
+      </Scroller>
+    </div>
+  );
+}
