@@ -32,6 +32,7 @@ export class Connection {
     return this.statement(sql).all(...values) as Row[];
   }
 
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- only the SQL says what a row holds
   first<Row>(sql: string, ...values: unknown[]): Row | undefined {
     return this.all<Row>(`${sql} LIMIT 1`, ...values)[0];
   }
@@ -89,4 +90,18 @@ export function openForReading(path: string): Connection {
   if (schemaVersion(database) > 0) return connection;
   database.close();
   return emptyHistory();
+}
+
+/** Gives `work` the history as it stands now, whatever is written meanwhile. */
+export async function withSnapshot<Result>(
+  path: string,
+  work: (connection: Connection) => Result | Promise<Result>,
+): Promise<Result> {
+  const connection = openForReading(path);
+  try {
+    connection.database.exec('PRAGMA cache_size = -32000; BEGIN; SELECT 1 FROM sqlite_schema');
+    return await work(connection);
+  } finally {
+    connection.database.close();
+  }
 }
