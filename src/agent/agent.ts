@@ -1,6 +1,6 @@
 /** The agent on a peer's machine: one run, the versions of its state, and the mesh. */
 import { closeSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { peerKey } from '../mesh/keys.ts';
 import type { Link, Sample, Subscription } from '../mesh/link.ts';
 import { peerSubscriptions } from '../mesh/mesh-peer.ts';
@@ -12,6 +12,8 @@ import { openLink } from '../mesh/zenoh-config.ts';
 import { RecoveryError, type AgentStatus } from '../shared/recovery.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { Access } from './access.ts';
+import { Checkpoints } from './checkpoints/service.ts';
+import { defaultSessionsDir } from './checkpoints/session/format.ts';
 import { lockFile } from './file-lock.ts';
 import { handlersFor, type AgentParts } from './handlers.ts';
 import { Logbook } from './logbook.ts';
@@ -78,9 +80,11 @@ export class Agent {
     const versions = new Versions({ home, stateDir, scope, knownSecrets, searchPath: env.PATH });
     const onFailure = (reason: string): void => logbook.sample('versioning.off', { reason });
     this.#committer = new Committer(versions, options.intervalMs ?? DEFAULT_INTERVAL_MS, { onFailure, onFault });
-    const owned = this.#own();
+    const sessionsDir = resolve(options.sessionsDir ?? defaultSessionsDir(env));
+    const checkpoints = new Checkpoints(sessionsDir, { home, stateDir, knownSecrets });
+    const owned = this.#own(sessionsDir);
     const requireQuiet = (): Promise<void> => this.#requireQuiet();
-    this.#parts = { home, stateDir, knownSecrets, versions, owned, changes: new Queue(), requireQuiet };
+    this.#parts = { home, stateDir, knownSecrets, versions, checkpoints, owned, changes: new Queue(), requireQuiet };
 
     this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
     this.#door = new RequestDoor({
@@ -112,7 +116,7 @@ export class Agent {
 
   status(): AgentStatus {
     const { owned, versions } = this.#parts;
-    const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem];
+    const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem, ...this.#parts.checkpoints.warnings];
     if (owned?.run.record?.cgroup === null) {
       warnings.push('Its run has no cgroup, so a child that detaches and clears its environment could outlive a stop.');
     }
@@ -148,7 +152,7 @@ export class Agent {
     return result;
   }
 
-  #own(): AgentParts['owned'] {
+  #own(sessionsDir: string): AgentParts['owned'] {
     const { id, home, stateDir, command, env, settings, runAs, tmuxSocket, task } = this.#options;
     if (command[0] === undefined) {
       if (recordFileIn(stateDir).read() === 'missing') return null;
@@ -161,7 +165,7 @@ export class Agent {
       stateDir,
       command,
       cwd: home,
-      env: runEnvironment(env, meshSecretsIn(env)),
+      env: { ...runEnvironment(env, meshSecretsIn(env)), ALLSTOP_SESSIONS_DIR: sessionsDir },
       user: runAs === undefined ? null : findUser(runAs),
       tmuxSocket,
       graceMs: this.#options.graceMs ?? DEFAULT_GRACE_MS,
@@ -190,6 +194,7 @@ export class Agent {
     if (owned?.peer.halted) await owned.peer.stop('a stop from before this agent started');
     const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
     const askedAt = owned?.peer.halted ? performance.now() : startedAt;
+    await changes.run(() => this.#parts.checkpoints.recover());
     await this.#committer.round();
     if (mayStart && !owned.run.mayBeRunning && !this.#closing) {
       await changes

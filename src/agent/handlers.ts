@@ -1,5 +1,6 @@
 /** What each request does. Access, recording and applying once are all settled before a handler is called. */
 import { RecoveryError } from '../shared/recovery.ts';
+import { checkpointHandlers, type Checkpoints } from './checkpoints/service.ts';
 import type { Queue } from './queue.ts';
 import type { Handlers } from './requests.ts';
 import type { Run } from './runs/run.ts';
@@ -12,6 +13,7 @@ export interface AgentParts {
   stateDir: string;
   knownSecrets: string[];
   versions: Versions;
+  checkpoints: Checkpoints;
   /** Null beside a peer that runs itself. */
   owned: { run: Run; peer: StoppablePeer; command: string[] } | null;
   /** Whatever rewrites the home or starts the run takes its turn here, so that no two overlap. */
@@ -20,12 +22,14 @@ export interface AgentParts {
   requireQuiet: () => Promise<void>;
 }
 
-export function handlersFor({ versions, owned, changes, knownSecrets, requireQuiet }: AgentParts): Handlers {
+export function handlersFor(parts: AgentParts): Handlers {
+  const { versions, owned, changes, knownSecrets, requireQuiet } = parts;
   const requireRun = (): NonNullable<typeof owned> => {
     if (!owned) throw new RecoveryError('invalid', 'This agent was given no command, so it has no run.');
     return owned;
   };
   return {
+    ...checkpointHandlers(parts),
     listVersions: { run: (args) => versions.list(args) },
     diffVersion: { run: ({ revision }) => versions.diff(revision) },
     previewRevert: { run: ({ revision }) => versions.preview(revision) },

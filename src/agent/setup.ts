@@ -27,6 +27,8 @@ export interface AgentOptions {
   command: string[];
   access?: AccessList;
   statePaths?: string[];
+  /** Where the sessions to rewind are kept. By default, where zero keeps its own. */
+  sessionsDir?: string;
   task?: string;
   runAs?: string;
   tmuxSocket?: string;

@@ -109,6 +109,30 @@ export const destinationSchema = z.union([
 ]);
 export type Destination = z.output<typeof destinationSchema>;
 
+const session = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,127}$/, 'A session id is letters, digits, "_" and "-", led by a letter or digit.');
+const limit = z.number().int().min(1).max(200).default(50);
+const page = { offset: count.default(0), limit };
+
+/** These join `agentRequests`, which brings the rule for a reason. */
+export const checkpointArguments = {
+  listSessions: z.strictObject(page),
+  /** `before` is the sequence of the last point of the previous page. */
+  listCheckpoints: z.strictObject({ session, before: count.optional(), limit }),
+  previewRewind: z.strictObject({ session, to: destinationSchema, ...page }),
+  rewind: z.strictObject({
+    session,
+    to: destinationSchema,
+    /** From the preview. */
+    token: z.string().max(64),
+    /** The operator's word that the session's writer has ended, for when that cannot be seen. */
+    writerStopped: z.boolean().default(false),
+  }),
+  /** Copies the session through `sequence`, or all of it. */
+  forkSession: z.strictObject({ session, name: session, sequence: count.optional() }),
+};
+
 export const NOT_RECORDED =
   'Only files that a checkpoint names are changed. Edits made without a checkpoint first, such as by a shell command, ' +
   'are not covered. Links, owners and times are not recorded, and new empty folders stay.';

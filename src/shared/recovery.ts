@@ -1,5 +1,7 @@
 /** What a console can ask of a peer's agent. A new request is one entry in `agentRequests` and one handler. */
 import { z } from 'zod';
+import { checkpointArguments, previewSchema, rewindResultSchema } from './checkpoints.ts';
+import { sessionListSchema, sessionSummarySchema, timelineSchema } from './checkpoints.ts';
 import { Refusal } from './refusal.ts';
 
 /** Each way that a request can fail, with its heading on the screen. */
@@ -22,6 +24,15 @@ export const PROBLEMS = {
   'still-running': 'Still running',
   locked: 'Locked out',
   'launch-failed': 'Launch failed',
+  'unknown-session': 'Unknown session',
+  'session-exists': 'Session exists',
+  'no-workspace': 'Workspace not usable',
+  'unknown-point': 'No such point',
+  corrupt: 'Damaged session',
+  'lock-timeout': 'Session busy',
+  'writer-unknown': 'Writer may be running',
+  'stale-preview': 'Preview out of date',
+  'io-failed': 'Disk trouble',
 } as const;
 export type ProblemCode = keyof typeof PROBLEMS;
 
@@ -149,6 +160,36 @@ export const agentRequests = {
     changes: true,
     args: z.strictObject({ reason: reasonSchema }),
     result: z.object({ pid: count }),
+  },
+  listSessions: {
+    title: 'list sessions',
+    changes: false,
+    args: checkpointArguments.listSessions,
+    result: sessionListSchema,
+  },
+  listCheckpoints: {
+    title: 'list checkpoints',
+    changes: false,
+    args: checkpointArguments.listCheckpoints,
+    result: timelineSchema,
+  },
+  previewRewind: {
+    title: 'preview a rewind',
+    changes: false,
+    args: checkpointArguments.previewRewind,
+    result: previewSchema,
+  },
+  rewind: {
+    title: 'rewind',
+    changes: true,
+    args: checkpointArguments.rewind.extend({ reason: reasonSchema }),
+    result: rewindResultSchema,
+  },
+  forkSession: {
+    title: 'fork a session',
+    changes: true,
+    args: checkpointArguments.forkSession.extend({ reason: reasonSchema }),
+    result: sessionSummarySchema,
   },
 } as const;
 

@@ -14,8 +14,8 @@ export function mebibytes(bytes: number): string {
   return `${Number((bytes / MIB).toFixed(2))} MiB`;
 }
 
-/** A list in one reply stays under this, as JSON. */
-const MAX_LIST_BYTES = 384 * 1024;
+/** A list in one reply stays under this as JSON, so that it fits one message however little it compresses. */
+const MAX_LIST_BYTES = 160 * 1024;
 
 /** Takes no more from `items` than it needs, and always the first. */
 export function firstThatFit<Item>(items: Iterable<Item>): Item[] {

@@ -1,24 +1,11 @@
+import type { ProblemCode } from '../../shared/recovery.ts';
 import { Refusal } from '../../shared/refusal.ts';
 
-export type CheckpointFault =
-  | 'invalid'
-  | 'unsupported'
-  | 'unknown-session'
-  | 'session-exists'
-  | 'no-workspace'
-  | 'unknown-point'
-  | 'corrupt'
-  | 'too-large'
-  | 'lock-timeout'
-  | 'writer-running'
-  | 'writer-unknown'
-  | 'stale-preview'
-  | 'io-failed';
-
+/** Like a `RecoveryError`, whose module takes too long to load for a hook. */
 export class CheckpointRefusal extends Refusal {
-  readonly fault: CheckpointFault;
+  readonly fault: ProblemCode;
 
-  constructor(fault: CheckpointFault, message: string) {
+  constructor(fault: ProblemCode, message: string) {
     super(message);
     this.fault = fault;
   }

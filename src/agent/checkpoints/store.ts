@@ -1,5 +1,4 @@
 /** Everything that an agent does with sessions. Each call blocks, so the agent makes them in a worker thread. */
-import { readdirSync } from 'node:fs';
 import type {
   Destination,
   Preview,
@@ -12,13 +11,13 @@ import type {
 import { Workspace } from './disk/workspace.ts';
 import { fork } from './fork.ts';
 import { firstThatFit } from './limits.ts';
-import { CheckpointRefusal, orNull, refusingIoErrors } from './refusal.ts';
+import { CheckpointRefusal, refusingIoErrors } from './refusal.ts';
 import { eventsThrough, withCourse, type Site } from './rewind/course.ts';
 import { preview, type Page } from './rewind/preview.ts';
 import { carryOut, settle, type Consent } from './rewind/rewind.ts';
-import { Saves } from './rewind/saves.ts';
+import { Saves, unsettledSessions } from './rewind/saves.ts';
 import { Blobs } from './session/blobs.ts';
-import { EVENT, isSessionId, timeOf } from './session/format.ts';
+import { EVENT, sessionIdsIn, timeOf } from './session/format.ts';
 import { Log, type LoggedEvent } from './session/log.ts';
 import { Session, textOf } from './session/session.ts';
 import { writerOf } from './session/writer.ts';
@@ -34,6 +33,8 @@ export interface StoreOptions {
   allowedRoots: string[];
   /** Folders, besides the two above, that no checkpoint may reach. */
   reserved?: string[];
+  /** Values to blank in a diff. */
+  knownSecrets?: string[];
   lockWaitMs?: number;
   now?: () => Date;
 }
@@ -53,7 +54,7 @@ export class CheckpointStore {
       try {
         return [refusingIoErrors(() => Session.use(this.#options.sessionsDir, id, summaryOf))];
       } catch (error) {
-        if (error instanceof CheckpointRefusal && error.fault !== 'unsupported') return [];
+        if (error instanceof CheckpointRefusal) return [];
         throw error;
       }
     });
@@ -89,7 +90,9 @@ export class CheckpointStore {
   }
 
   preview(id: string, destination: Destination, page: Page): Preview {
-    return this.#locked(id, (site) => withCourse(site, destination, (course) => preview(site, course, page)));
+    return this.#locked(id, (site) =>
+      withCourse(site, destination, (course) => preview(site, course, page, this.#options.knownSecrets ?? [])),
+    );
   }
 
   /** Goes back to an event, or undoes an earlier rewind. */
@@ -109,16 +112,14 @@ export class CheckpointStore {
 
   /** Finishes or undoes every rewind that was cut short. Returns a sentence for each that it could not. */
   recover(): string[] {
-    return sessionIdsIn(this.#options.savesDir)
-      .filter((id) => new Saves(this.#options.savesDir, id).hasPending)
-      .flatMap((id) => {
-        try {
-          return this.#locked(id, () => []);
-        } catch (error) {
-          if (!(error instanceof CheckpointRefusal)) throw error;
-          return [`A rewind of session "${id}" was cut short and could not be settled. ${error.message}`];
-        }
-      });
+    return unsettledSessions(this.#options.savesDir).flatMap((id) => {
+      try {
+        return this.#locked(id, () => []);
+      } catch (error) {
+        if (!(error instanceof CheckpointRefusal)) throw error;
+        return [`A rewind of session "${id}" was cut short and could not be settled. ${error.message}`];
+      }
+    });
   }
 
   /** What a request to rewind came to, if it took effect. */
@@ -175,10 +176,6 @@ export class CheckpointStore {
       ),
     );
   }
-}
-
-function sessionIdsIn(folder: string): string[] {
-  return (orNull(() => readdirSync(folder), 'ENOENT') ?? []).filter(isSessionId);
 }
 
 /** Keeps a line of a list short, whatever a session's writer put in it. */

@@ -1,6 +1,6 @@
 /** Processes as Linux's /proc shows them. A pid is reused, so a process is its pid together with its start time. */
 import { readdirSync, readFileSync } from 'node:fs';
-import { errorCode } from '../state-files.ts';
+import { errorCode } from '../error-code.ts';
 
 export interface ProcessId {
   pid: number;

@@ -23,7 +23,7 @@ export interface Libc {
 function bind(): Libc {
   if (process.platform !== 'linux') {
     throw new CheckpointRefusal(
-      'unsupported',
+      'invalid',
       'Checkpoints need Linux: here a rewind could not be kept inside its workspace.',
     );
   }

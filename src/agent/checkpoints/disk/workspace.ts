@@ -38,6 +38,8 @@ export function isUsablePath(path: string): boolean {
 /** The folder that a session edits. Its paths are relative and normalised, and are reached without following a link. */
 export class Workspace {
   readonly path: string;
+  /** Its path from the allowed folder that it is in. */
+  readonly within: string;
   readonly root: Folder;
   readonly #reserved: string[];
   /** Neighbours usually come one after another. */
@@ -54,7 +56,7 @@ export class Workspace {
     if (typeof place === 'string') throw new CheckpointRefusal('no-workspace', place);
     const root = Folder.open(place.base).use((base) => orNull(() => base.descend(place.within), 'ENOENT', 'ENOTDIR'));
     if (!root) throw new CheckpointRefusal('no-workspace', `The workspace ${cwd} is not a folder.`);
-    const workspace = new Workspace(join(place.base, place.within), root, reserved);
+    const workspace = new Workspace(place.base, place.within, root, reserved);
     try {
       return work(workspace);
     } finally {
@@ -79,10 +81,11 @@ export class Workspace {
     return `The workspace ${cwd} is outside ${allowed.join(' and ')}.`;
   }
 
-  private constructor(path: string, root: Folder, reserved: string[]) {
-    this.path = path;
+  private constructor(base: string, within: string, root: Folder, reserved: string[]) {
+    this.path = join(base, within);
+    this.within = within;
     this.root = root;
-    this.#reserved = reserved.flatMap((folder) => inside(path, resolveExisting(folder)) ?? []);
+    this.#reserved = reserved.flatMap((folder) => inside(this.path, resolveExisting(folder)) ?? []);
   }
 
   /** The workspace's own name for whatever an absolute path leads to, or null if that is outside or unknown. */

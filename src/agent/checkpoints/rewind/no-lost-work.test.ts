@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
+import { CheckpointStore } from '../store.ts';
 import { filesIn, SESSION } from '../testing/bed.ts';
 import { end, newBed, refusalOf, start } from '../testing/setup.ts';
 
@@ -146,6 +147,27 @@ describe('a preview', () => {
     expect(filesIn(bed.root)).toEqual(before);
   });
 
+  test('shows no secret, whether by its name, its form or its value', () => {
+    const key = (line) =>
+      `-----BEGIN PRIVATE KEY-----\n${'AAAA\n'.repeat(9)}${line}\n${'AAAA\n'.repeat(9)}-----END PRIVATE KEY-----\n`;
+    const bed = newBed({
+      '.env': 'hidden 1',
+      '.ssh/config': 'hidden 2',
+      pasted: key('hidden3'),
+      notes: 'use hidden-code-4\n',
+    });
+    bed.edit({ '.env': 'x', '.ssh/config': 'x', pasted: key('hidden5'), notes: 'password = hidden6\n' });
+    const store = new CheckpointStore({ ...bed.options, knownSecrets: ['hidden-code-4'] });
+    const { files } = store.preview(SESSION, { sequence: 0 }, { offset: 0, limit: 9 });
+    expect(JSON.stringify(files)).not.toContain('hidden');
+    expect(files.map(({ patch, note }) => patch || note)).toEqual([
+      'It is named like a secret, so no diff is shown.',
+      'It is named like a secret, so no diff is shown.',
+      'Only a secret in it differs.',
+      '@@ -1,1 +1,1 @@\n-password = [redacted]\n+use [redacted]\n',
+    ]);
+  });
+
   test('comes in pages of bounded size that miss no file, with long diffs cut and flagged', () => {
     const bed = newBed();
     const names = Array.from({ length: 30 }, (_, index) => `file-${index}`);
@@ -157,7 +179,7 @@ describe('a preview', () => {
     expect(pages.flatMap(({ files }) => files.map(({ path, note }) => [path, note]))).toEqual(
       names.map((name) => [name, 'The diff is cut short.']),
     );
-    expect(Math.max(...pages.map((page) => JSON.stringify(page).length))).toBeLessThan(400_000);
+    expect(Math.max(...pages.map((page) => JSON.stringify(page).length))).toBeLessThan(170_000);
     expect(new Set(pages.map(({ token }) => token)).size).toBe(1);
   });
 
@@ -239,7 +261,7 @@ describe("the session's writer", () => {
     const writer = start('sleep', '60');
     bed.edit({ a: 'new' }, { pid: writer.pid });
     expect(rewind(bed, true)).toBe(
-      `writer-running: Process ${writer.pid}, which writes this session, is still running. Stop it first.`,
+      `still-running: Stop it first. Process ${writer.pid}, which writes this session, is still running.`,
     );
     expect(bed.files()).toEqual({ a: 'new' });
     await end(writer);

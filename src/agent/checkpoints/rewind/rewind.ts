@@ -26,7 +26,7 @@ export interface Consent {
 export function carryOut(site: Site, course: Course, consent: Consent): RewindResult {
   const { session, workspace, blobs, saves, now } = site;
   const { writer, log, kept } = course;
-  if (writer.state === 'running') throw new CheckpointRefusal('writer-running', `${writer.detail} Stop it first.`);
+  if (writer.state === 'running') throw new CheckpointRefusal('still-running', writer.detail);
   if (writer.state === 'unknown' && !consent.writerStopped) {
     throw new CheckpointRefusal('writer-unknown', `${writer.detail} Make sure that it has, and say so.`);
   }

@@ -13,7 +13,7 @@ import { Folder, readAt } from '../disk/folder.ts';
 import { closing } from '../disk/libc.ts';
 import { CheckpointRefusal, orNull } from '../refusal.ts';
 import { sha256, type ContentSource } from '../session/blobs.ts';
-import { parseObject } from '../session/format.ts';
+import { parseObject, sessionIdsIn } from '../session/format.ts';
 import type { Change } from './plan.ts';
 
 export const PENDING = 'pending';
@@ -51,6 +51,10 @@ export interface Summary extends Omit<SavedRewind, 'id' | 'state'> {
   failed: string[];
   /** The answer, for a request whose reply was lost. */
   answer?: { request: string; result: Omit<RewindResult, 'id'> };
+}
+
+export function unsettledSessions(savesDir: string): string[] {
+  return sessionIdsIn(savesDir).filter((id) => new Saves(savesDir, id).hasPending);
 }
 
 export class Saves {

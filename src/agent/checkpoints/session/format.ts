@@ -1,8 +1,9 @@
 /** The session format of the coding agent zero. Nothing here loads a schema, so that a hook starts quickly. */
+import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'lossless-json';
-import { CheckpointRefusal } from '../refusal.ts';
+import { CheckpointRefusal, orNull } from '../refusal.ts';
 
 export const FILES = {
   metadata: 'metadata.json',
@@ -20,13 +21,19 @@ export const EVENT = {
 
 export const NEWLINE = 0x0a;
 
-export function defaultSessionsDir(env: NodeJS.ProcessEnv): string {
+/** Where zero keeps its own, unless the agent has told its run otherwise. */
+export function defaultSessionsDir(env: Record<string, string | undefined>): string {
+  if (env.ALLSTOP_SESSIONS_DIR) return env.ALLSTOP_SESSIONS_DIR;
   const dataHome = env.XDG_DATA_HOME?.trim() ?? '';
   return join(dataHome === '' ? join(homedir(), '.local', 'share') : dataHome, 'zero', 'sessions');
 }
 
-export function isSessionId(id: string): boolean {
+function isSessionId(id: string): boolean {
   return /^[A-Za-z0-9][\w-]{0,127}$/.test(id);
+}
+
+export function sessionIdsIn(folder: string): string[] {
+  return (orNull(() => readdirSync(folder), 'ENOENT') ?? []).filter(isSessionId);
 }
 
 export function checkSessionId(id: string): void {

@@ -1,8 +1,9 @@
 /** zero logs a run's checkpoints only when the run ends, so a rewind beside a live writer would miss edits. */
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Writer } from '../../../shared/checkpoints.ts';
-import { CheckpointRefusal, isSystemError, orNull } from '../refusal.ts';
+import { bootId, inspect } from '../../runs/processes.ts';
+import { CheckpointRefusal, isSystemError } from '../refusal.ts';
 import { EVENT } from './format.ts';
 import type { LoggedEvent } from './log.ts';
 
@@ -16,19 +17,11 @@ export interface WriterIdentity {
 }
 
 function here(): Pick<WriterIdentity, 'host' | 'boot' | 'namespace'> {
-  const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
-  return { host: hostname(), boot, namespace: readlinkSync('/proc/self/ns/pid') };
-}
-
-/** Null if the process has ended or is hidden from us. */
-function processOf(pid: number): { startTime: number; zombie: boolean } | null {
-  const stat = orNull(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return fields ? { startTime: Number(fields[19]), zombie: fields[0] === 'Z' } : null;
+  return { host: hostname(), boot: bootId(), namespace: readlinkSync('/proc/self/ns/pid') };
 }
 
 export function identifyWriter(pid: number): WriterIdentity {
-  const found = processOf(pid);
+  const found = inspect(pid);
   if (!found) throw new CheckpointRefusal('invalid', `There is no process ${pid}.`);
   return { ...here(), pid, startTime: found.startTime };
 }
@@ -38,8 +31,9 @@ function stateOf({ host, boot, namespace, pid, startTime }: Partial<WriterIdenti
   if (typeof pid !== 'number' || pid !== (pid | 0) || pid < 1 || !boot || !startTime) return 'unknown';
   if (boot !== now.boot) return host === now.host ? 'stopped' : 'unknown';
   if (namespace !== now.namespace) return 'unknown';
-  const found = processOf(pid);
-  if (found) return found.startTime === startTime && !found.zombie ? 'running' : 'stopped';
+  const found = inspect(pid);
+  if (found) return found.startTime === startTime && found.alive ? 'running' : 'stopped';
+  // /proc may hide another user's processes. Signal 0 only asks whether one exists.
   try {
     process.kill(pid, 0);
     return 'unknown';
@@ -57,7 +51,10 @@ export function writerOf(events: LoggedEvent[]): Writer {
   const states = [...writers.values()].map((writer) => ({ pid: writer.pid, state: stateOf(writer) }));
   const running = states.find(({ state }) => state === 'running');
   if (running)
-    return { state: 'running', detail: `Process ${String(running.pid)}, which writes this session, is still running.` };
+    return {
+      state: 'running',
+      detail: `Stop it first. Process ${String(running.pid)}, which writes this session, is still running.`,
+    };
   if (states.length > 0 && states.every(({ state }) => state === 'stopped')) {
     return { state: 'stopped', detail: 'The process that wrote this session has ended.' };
   }
