@@ -92,7 +92,8 @@ export class Goals {
     const outside = { path: written, obstacle: 'It does not lead to a place in the workspace.' };
     let path = resolved && isPlain(written) ? written : inside(workspace.path, join(workspace.path, written));
     if (path === null) return outside;
-    if (!resolved && path !== '.') {
+    if (path === '.') return { path, obstacle: 'It is the workspace itself.' };
+    if (!resolved) {
       const target = workspace.resolve(join(workspace.path, path));
       if (target === null) return outside;
       if (target !== path) {
