@@ -1,9 +1,13 @@
 /** The proof of a launch. It lies in the agent's private folder, and only while the run lives. */
+import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
+import { StateFile } from '../state-files.ts';
 
 const pid = z.number().int().min(2);
 
-export const runRecordSchema = z.object({
+const runRecordSchema = z.object({
   runId: z.string().min(1),
   /** The project's digest, a dash, and a random part that is new at each launch. */
   tag: z.string().regex(/^[0-9a-f]{16}-[0-9a-f]{32}$/),
@@ -17,3 +21,9 @@ export type RunRecord = z.infer<typeof runRecordSchema>;
 
 /** Every process of a run inherits this variable, set to the launch's tag. */
 export const RUN_VARIABLE = 'ALLSTOP_RUN';
+
+export const recordFileIn = (stateDir: string): StateFile<RunRecord> =>
+  new StateFile(join(stateDir, 'run', 'record.json'), runRecordSchema);
+
+/** A digest, so that no transport can mangle a tag into looking like none. */
+export const projectOf = (stateDir: string): string => createHash('sha256').update(realpathSync(stateDir)).digest('hex').slice(0, 16);

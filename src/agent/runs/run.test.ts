@@ -6,7 +6,8 @@ import { scratch, writeFiles } from '../test-support.ts';
 import { Family } from './family.ts';
 import { findUser, runEnvironment } from './launcher.ts';
 import { inspect, isAlive, signal } from './processes.ts';
-import { recordFileIn, Run } from './run.ts';
+import { recordFileIn } from './record.ts';
+import { Run } from './run.ts';
 import { Tmux } from './tmux.ts';
 
 const env = { PATH: process.env.PATH };

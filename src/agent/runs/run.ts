@@ -1,8 +1,7 @@
 /** The one command that an agent owns: launching it, knowing whether it lives, and stopping it and nothing else. */
 import { spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, openSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newHexId } from '../../mesh/ids.ts';
 import type { Environment } from '../../mesh/variables.ts';
@@ -10,13 +9,13 @@ import { countOf } from '../../shared/plain-text.ts';
 import { RecoveryError, type RunStatus } from '../../shared/recovery.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { Queue } from '../queue.ts';
-import { makePrivateFolder, StateFile } from '../state-files.ts';
+import { makePrivateFolder, type StateFile } from '../state-files.ts';
 import { enclose, removeCgroup } from './cgroup.ts';
 import { Family } from './family.ts';
 import { launchScript, type User } from './launcher.ts';
 import { recentOutput, trimOutput } from './output.ts';
 import { bootId, inspect, livingProcesses, signal, variableOf, type ProcessId } from './processes.ts';
-import { RUN_VARIABLE, runRecordSchema, type RunRecord } from './record.ts';
+import { projectOf, recordFileIn, RUN_VARIABLE, type RunRecord } from './record.ts';
 import { Tmux, TmuxError } from './tmux.ts';
 
 export interface RunOptions {
@@ -45,9 +44,6 @@ const pidsOf = (processes: ProcessId[]): string =>
     .map(({ pid }) => pid)
     .join(', ')}${processes.length > 10 ? ' and more' : ''}`;
 
-export const recordFileIn = (stateDir: string): StateFile<RunRecord> =>
-  new StateFile(join(stateDir, 'run', 'record.json'), runRecordSchema);
-
 export class Run {
   status: RunStatus = { state: 'not-started', detail: '', since: null };
   readonly tmux: Tmux | null;
@@ -68,7 +64,7 @@ export class Run {
     this.#folder = join(stateDir, 'run');
     makePrivateFolder(this.#folder);
     this.#outputPath = join(this.#folder, 'output.log');
-    this.#project = createHash('sha256').update(realpathSync(stateDir)).digest('hex').slice(0, 16);
+    this.#project = projectOf(stateDir);
     this.#recordFile = recordFileIn(stateDir);
     const readRecord = (): RunRecord | null => {
       const record = this.#recordFile.read();
