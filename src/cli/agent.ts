@@ -13,7 +13,7 @@ const repeated = (value: string, earlier: string[] = []): string[] => [...earlie
 export function registerAgentCommands(program: Command): void {
   const agent = program
     .command('agent')
-    .description("on a peer: keep versions of its state and, given a command, run that as a peer that can be stopped")
+    .description('on a peer: keep versions of its state and, given a command, run that as a peer that can be stopped')
     .usage('--id ID --home DIR [options] [-- COMMAND...]')
     .argument('[command...]', 'the program to run; without one, the agent stands beside the peer with this id')
     .option('--id <id>', "the peer's id on the mesh")

@@ -4,6 +4,7 @@ import { SHELVE_MINUTES } from './alarms.ts';
 import type { PeerDetail, Readiness } from './fleet.ts';
 import { historyActions, type HistoryResults } from './history.ts';
 import { profileSchema } from './profile.ts';
+import { recoveryActions, type RecoveryResults } from './recovery.ts';
 import type { ResumeStatus, StopStatus } from './safety.ts';
 import type { DemoScenario, SettingsView, Update } from './view.ts';
 
@@ -42,9 +43,10 @@ export const actionSchemas = {
   stageScenario: z.strictObject({ id: name }),
 
   ...historyActions,
+  ...recoveryActions,
 };
 
-export interface ActionResults extends HistoryResults {
+export interface ActionResults extends HistoryResults, RecoveryResults {
   /** Returns as soon as the stop has been put on the wire; updates carry what follows. */
   stop: StopStatus;
   stopPeer: null;

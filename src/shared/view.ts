@@ -2,6 +2,7 @@ import type { AlarmBoard } from './alarms.ts';
 import type { PeerRow } from './fleet.ts';
 import type { HistoryStatus } from './history.ts';
 import type { Profile, ResumeScheme } from './profile.ts';
+import type { AgentView } from './recovery.ts';
 import type { Operator, OtherConsole, ResumeStatus, StopStatus } from './safety.ts';
 
 export interface LinkStatus {
@@ -46,6 +47,8 @@ export interface Update {
   removedPeers: string[];
   /** Present when `full`, and when it changed. */
   alarms?: AlarmBoard;
+  /** Every agent that has been heard. Present when `full`, and when any changed. */
+  agents?: AgentView[];
 }
 
 export interface SettingsView {

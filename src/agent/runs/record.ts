@@ -26,4 +26,5 @@ export const recordFileIn = (stateDir: string): StateFile<RunRecord> =>
   new StateFile(join(stateDir, 'run', 'record.json'), runRecordSchema);
 
 /** A digest, so that no transport can mangle a tag into looking like none. */
-export const projectOf = (stateDir: string): string => createHash('sha256').update(realpathSync(stateDir)).digest('hex').slice(0, 16);
+export const projectOf = (stateDir: string): string =>
+  createHash('sha256').update(realpathSync(stateDir)).digest('hex').slice(0, 16);

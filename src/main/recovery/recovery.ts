@@ -100,7 +100,8 @@ export class Recovery {
       summary: text,
       detail: { request: question.id, action: name, args, ...more },
     });
-    const subject = `${title}${'revision' in args ? ` (${args.revision.slice(0, 7)})` : ''} on ${peer}`;
+    const revision = 'revision' in args ? ` (${args.revision.slice(0, 7)})` : '';
+    const subject = `${title}${revision} on ${peer}`;
     const conclude = (raw: Outcome<unknown>): { outcome: Outcome<RequestResult<Name>>; text: string } => {
       const outcome = checked(name, raw);
       const text = outcome.ok

@@ -3,6 +3,7 @@ import { useCallback, type ReactNode } from 'react';
 import type { PeerRow, PeerStop } from '../../shared/fleet.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
+import { AgentSummary } from '../recovery/summary.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useIsLiveStore, useRow, useView } from '../state/hooks.ts';
 import { formatDuration } from '../ui/format.ts';
@@ -105,6 +106,7 @@ export function PeerPane({ id, onClose }: { id: string; onClose: () => void }): 
           ))}
           {row.stop && <StopEvidence stop={row.stop} />}
           {row.task && <Facts facts={[{ label: 'Task', value: <Text>{row.task}</Text> }]} />}
+          {live && inContact && <AgentSummary peer={id} />}
           {live && inContact && <Readings id={id} />}
         </>
       ) : (

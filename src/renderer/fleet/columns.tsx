@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { PeerRow } from '../../shared/fleet.ts';
+import { TaskCell } from '../recovery/summary.tsx';
 import { ACTIVITY, LOCKOUT, MOTION } from '../ui/looks.ts';
 import { Status } from '../ui/Status.tsx';
 import { Line } from '../ui/Text.tsx';
@@ -10,7 +11,7 @@ import type { Column } from './query.ts';
 export const COLUMNS: { id: Column; title: string; cell: (row: PeerRow) => ReactNode }[] = [
   { id: 'type', title: 'Type', cell: (row) => <Line className="muted">{row.type}</Line> },
   { id: 'host', title: 'Host', cell: (row) => <Line className="muted">{row.host}</Line> },
-  { id: 'task', title: 'Task', cell: (row) => <Line>{row.task}</Line> },
+  { id: 'task', title: 'Task', cell: (row) => <TaskCell row={row} /> },
   { id: 'health', title: 'Health', cell: (row) => <HealthCell row={row} /> },
   { id: 'heard', title: 'Heard', cell: (row) => <HeardCell row={row} /> },
   { id: 'activity', title: 'Activity', cell: (row) => <Status look={ACTIVITY[row.activity]} /> },

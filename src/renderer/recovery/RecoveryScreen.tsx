@@ -51,6 +51,7 @@ const AgentPanel = memo(function AgentPanel({ agent }: { agent: AgentView }): Re
 
 export function RecoveryScreen(): ReactNode {
   const agents = useView((store) => store.agents);
+  const inContact = useView((store) => store.contact === 'live');
   const selected = useSignal(selectedAgent);
   const [search, setSearch] = useState('');
   const matching = [...agents.values()].filter(({ peer }) => peer.toLowerCase().includes(search.trim().toLowerCase()));
@@ -60,7 +61,9 @@ export function RecoveryScreen(): ReactNode {
       <Toolbar title="Recovery">
         {agents.size > 0 && <SearchBox label="Find an agent" value={search} onChange={setSearch} />}
       </Toolbar>
-      {agents.size === 0 ? (
+      {!inContact ? (
+        <Empty icon={Undo2} title="Waiting for the console" />
+      ) : agents.size === 0 ? (
         <Empty icon={Undo2} title="No agent has been heard">
           <p>
             Run <code>allstop agent --id ID --home DIR</code> on a peer to keep versions of its state, and add{' '}

@@ -17,7 +17,7 @@ export function openAgent(peer: string): () => void {
 }
 
 export function useAgent(peer: string): AgentView | undefined {
-  return useView((store) => store.agents.get(peer));
+  return useView((store) => (store.contact === 'live' ? store.agents.get(peer) : undefined));
 }
 
 /** Joins the console's refusals and the agent's into one, each of the agent's under its own heading. */

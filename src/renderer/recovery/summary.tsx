@@ -1,10 +1,11 @@
 /** What the fleet screen shows of a peer's agent. */
 import { Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { PeerRow } from '../../shared/fleet.ts';
 import type { AgentView, PathNotes } from '../../shared/recovery.ts';
 import { Facts } from '../ui/layout.tsx';
 import { Status } from '../ui/Status.tsx';
-import { Age, Text } from '../ui/Text.tsx';
+import { Age, Line, Text } from '../ui/Text.tsx';
 import { openAgent, troubleOf, useAgent } from './agents.ts';
 
 export function Coverage({ agent }: { agent: AgentView }): ReactNode {
@@ -19,15 +20,18 @@ export function Coverage({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
-/** A second line for a peer's row. */
-export function CoverageLine({ peer }: { peer: string }): ReactNode {
-  const agent = useAgent(peer);
+/** A peer's task, over the age of its last version if it has an agent. */
+export function TaskCell({ row }: { row: PeerRow }): ReactNode {
+  const agent = useAgent(row.id);
   return (
-    agent && (
-      <span className="sub line">
-        <Coverage agent={agent} />
-      </span>
-    )
+    <>
+      <Line>{row.task}</Line>
+      {agent && (
+        <span className="sub line">
+          <Coverage agent={agent} />
+        </span>
+      )}
+    </>
   );
 }
 

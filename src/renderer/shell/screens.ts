@@ -1,9 +1,10 @@
-import { Bell, History, LayoutList, LockOpen, Radar, Settings, type LucideIcon } from 'lucide-react';
+import { Bell, History, LayoutList, LockOpen, Radar, Settings, Undo2, type LucideIcon } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { AlarmsScreen } from '../alarms/AlarmsScreen.tsx';
 import { FleetScreen } from '../fleet/FleetScreen.tsx';
 import { HistoryScreen } from '../history/HistoryScreen.tsx';
 import { ReadinessScreen } from '../readiness/ReadinessScreen.tsx';
+import { RecoveryScreen } from '../recovery/RecoveryScreen.tsx';
 import { ResumeScreen } from '../resume/ResumeScreen.tsx';
 import { SettingsScreen } from '../settings/SettingsScreen.tsx';
 import type { ScreenId } from '../state/navigation.ts';
@@ -13,6 +14,7 @@ export const SCREENS: Record<ScreenId, { name: string; icon: LucideIcon; Screen:
   fleet: { name: 'Fleet', icon: LayoutList, Screen: FleetScreen },
   alarms: { name: 'Alarms', icon: Bell, Screen: AlarmsScreen },
   readiness: { name: 'Readiness', icon: Radar, Screen: ReadinessScreen },
+  recovery: { name: 'Recovery', icon: Undo2, Screen: RecoveryScreen },
   resume: { name: 'Resume', icon: LockOpen, Screen: ResumeScreen },
   history: { name: 'History', icon: History, Screen: HistoryScreen },
   settings: { name: 'Settings', icon: Settings, Screen: SettingsScreen },

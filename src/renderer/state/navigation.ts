@@ -1,6 +1,6 @@
 import { Signal } from './signal.ts';
 
-export type ScreenId = 'fleet' | 'alarms' | 'readiness' | 'resume' | 'history' | 'settings';
+export type ScreenId = 'fleet' | 'alarms' | 'readiness' | 'recovery' | 'resume' | 'history' | 'settings';
 
 export const currentScreen = new Signal<ScreenId>('fleet');
 

@@ -1,5 +1,6 @@
 import type { AlarmBoard } from '../../shared/alarms.ts';
 import type { PeerRow } from '../../shared/fleet.ts';
+import type { AgentView } from '../../shared/recovery.ts';
 import type { Summary, Update } from '../../shared/view.ts';
 
 /** Whether the screen is hearing from its console. */
@@ -29,6 +30,8 @@ export class ViewStore {
   now = 0;
   /** A new array whenever a row changes, and only then. */
   rows: readonly PeerRow[] = [];
+  /** By peer. A new map whenever an agent changes, and only then. */
+  agents: ReadonlyMap<string, AgentView> = new Map();
 
   readonly #reported = new Map<string, PeerRow>();
   #shown = this.#reported;
@@ -63,6 +66,7 @@ export class ViewStore {
     this.now = update.now;
     this.summary = update.summary;
     this.board = update.alarms ?? this.board;
+    if (update.agents) this.agents = new Map(update.agents.map((agent) => [agent.peer, agent]));
     this.#announce(everyRow ? 'all' : [...update.peers.map((row) => row.id), ...update.removedPeers]);
   }
 
