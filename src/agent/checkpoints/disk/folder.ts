@@ -150,6 +150,10 @@ export class Folder {
     libc().renameat(this.fd, from, this.fd, to);
   }
 
+  link(name: string, into: Folder): void {
+    libc().linkat(this.fd, name, into.fd, name, 0);
+  }
+
   remove(name: string): void {
     orNull(() => libc().unlinkat(this.fd, name, 0), 'ENOENT');
   }

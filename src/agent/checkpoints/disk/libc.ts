@@ -14,6 +14,7 @@ export interface Libc {
   mkdirat(folder: number, name: string, mode: number): number;
   unlinkat(folder: number, name: string, flags: number): number;
   renameat(fromFolder: number, from: string, toFolder: number, to: string): number;
+  linkat(fromFolder: number, from: string, toFolder: number, to: string, flags: number): number;
   flock(fd: number, operation: number): number;
   syncfs(fd: number): number;
   /** Node's own warns in a worker thread about a descriptor that it did not open. */
@@ -47,6 +48,7 @@ function bind(): Libc {
     mkdirat: call('mkdirat', 'int', 'str', 'uint'),
     unlinkat: call('unlinkat', 'int', 'str', 'int'),
     renameat: call('renameat', 'int', 'str', 'int', 'str'),
+    linkat: call('linkat', 'int', 'str', 'int', 'str', 'int'),
     flock: call('flock', 'int', 'int'),
     syncfs: call('syncfs', 'int'),
     close: call('close', 'int'),

@@ -5,7 +5,7 @@ import type { Folder } from '../disk/folder.ts';
 import type { Workspace } from '../disk/workspace.ts';
 import { isSystemError, orNull } from '../refusal.ts';
 import type { ContentSource } from '../session/blobs.ts';
-import { stampOf, type Change, type Step } from './plan.ts';
+import { COPY_LOST, stampOf, type Change, type Step } from './plan.ts';
 
 /** Folders stay open from the writing of their files to the renaming, so only so many are done at a time. */
 const FOLDERS_AT_ONCE = 200;
@@ -60,7 +60,7 @@ export function apply(workspace: Workspace, steps: Step[], read: ContentSource, 
   function stage(folder: Folder, step: Step, temporary: string, flusher: Flusher): void {
     const content = step.to && read(step.to.hash);
     if (!step.to || !content) {
-      leave([step], 'Its saved copy is missing or has been altered.');
+      leave([step], COPY_LOST);
       return;
     }
     const owner = folder.stat(basename(step.path));

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CheckpointStore } from '../store.ts';
 import { filesIn, SESSION } from '../testing/bed.ts';
 import { end, newBed, refusalOf, start } from '../testing/setup.ts';
@@ -106,6 +106,19 @@ describe('undo', () => {
     expect([undo.eventsCut, state()]).toEqual([1, before]);
     bed.rewind({ undo: undo.id });
     expect(state()).toEqual(later);
+  });
+
+  test('works when the saves are on another disk than the sessions', () => {
+    const bed = newBed({ a: 'a0' });
+    bed.edit({ a: 'a1' });
+    const savesDir = fs.mkdtempSync('/dev/shm/allstop-saves-');
+    onTestFinished(() => fs.rmSync(savesDir, { recursive: true }));
+    const store = new CheckpointStore({ ...bed.options, savesDir });
+    for (const to of [{ sequence: 0 }, { undo: 1 }]) {
+      const { token } = store.preview(SESSION, to, { offset: 0, limit: 1 });
+      store.rewind(SESSION, to, { token, writerStopped: true });
+    }
+    expect([bed.files(), fs.readFileSync(bed.blobPath('a0'), 'utf8')]).toEqual([{ a: 'a1' }, 'a0']);
   });
 
   test('takes a deeper rewind first', () => {

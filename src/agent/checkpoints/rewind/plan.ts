@@ -29,13 +29,12 @@ export function changes({ action }: Step): boolean {
   return action === 'restore' || action === 'delete';
 }
 
-/** `keep` is given, verified, the old and the new content of every file that would change. */
-export function plan(
-  workspace: Workspace,
-  goals: Goal[],
-  read: ContentSource,
-  keep?: (hash: string, content: Buffer) => void,
-): Step[] {
+export type Keep = (hash: string, content: Buffer) => void;
+
+export const COPY_LOST = 'Its saved copy is missing or has been altered.';
+
+/** Verifies the content that each file would get, and gives `keep` the content that it would lose. */
+export function plan(workspace: Workspace, goals: Goal[], read: ContentSource, keep?: Keep): Step[] {
   /** Steps that can go ahead only if what is in their way is itself deleted. */
   const obstructed = new Map<Step, Finding>();
 
@@ -55,11 +54,7 @@ export function plan(
       obstructed.set(step, found);
     if (step.action === 'unchanged') return step;
 
-    if (step.to) {
-      const content = read(step.to.hash);
-      if (!content) return { ...step, action: 'leave' as const, why: 'Its saved copy is missing or has been altered.' };
-      keep?.(step.to.hash, content);
-    }
+    if (step.to && !read(step.to.hash)) return { ...step, action: 'leave' as const, why: COPY_LOST };
     if (step.from && found.kind === 'file') keep?.(step.from.hash, found.content);
     return step;
   });

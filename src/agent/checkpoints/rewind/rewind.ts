@@ -6,7 +6,6 @@ import type { RewindResult } from '../../../shared/checkpoints.ts';
 import { uniqueSuffix } from '../disk/folder.ts';
 import { firstThatFit } from '../limits.ts';
 import { CheckpointRefusal, isSystemError } from '../refusal.ts';
-import { BLOB_NAME } from '../session/blobs.ts';
 import { FILES } from '../session/format.ts';
 import { blobsNamedIn, Log } from '../session/log.ts';
 import { apply, removeTemporaries } from './apply.ts';
@@ -33,7 +32,7 @@ export function carryOut(site: Site, course: Course, consent: Consent): RewindRe
 
   try {
     let steps: Step[] = [];
-    const journal = saves.begin((keep, has) => {
+    const journal = saves.begin(blobs, (keep) => {
       steps = plan(workspace, course.goals.list(), course.read, keep);
       if (tokenOf(course, workspace, steps) !== consent.token) {
         throw new CheckpointRefusal(
@@ -45,10 +44,6 @@ export function carryOut(site: Site, course: Course, consent: Consent): RewindRe
       keep(logBefore.hash, log.bytes);
       const needed = new Set([...blobsNamedIn(kept), ...course.returning]);
       const pruned = blobs.names().filter((name) => !needed.has(name));
-      for (const name of pruned) {
-        const content = BLOB_NAME.test(name) && !has(name) && blobs.read(name);
-        if (content) keep(name, content);
-      }
       return {
         workspace: workspace.path,
         temporaryPrefix: `.allstop-${uniqueSuffix()}-`,
@@ -59,7 +54,7 @@ export function carryOut(site: Site, course: Course, consent: Consent): RewindRe
     });
 
     const planned = steps.filter(changes);
-    saves.withContent(PENDING, journal, (read) => apply(workspace, planned, read, journal.temporaryPrefix));
+    apply(workspace, planned, course.read, journal.temporaryPrefix);
     blobs.copy(course.returning, course.read);
     const failed = planned.filter((step) => !changes(step)).map(({ path }) => path);
     const next = Buffer.concat([kept, Buffer.from(course.marker(steps))]);

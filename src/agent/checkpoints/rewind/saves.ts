@@ -1,8 +1,9 @@
 /**
  * What rewinds overwrote or cut, in the agent's own folder. A save is `pending` while its rewind is under way, and is
- * then renamed to its number. It holds three files, written in this order:
+ * then renamed to its number. It holds these files, written in this order:
  *
- *     content        file contents, blobs and the log, end to end
+ *     content        the log and the overwritten files, end to end
+ *     <sha256>       each pruned blob, as a hard link; from another disk it goes in `content`
  *     journal.json   what is to change, and where each hash lies in `content`; written before any change
  *     summary.json   written when the files have changed, just before the log does
  */
@@ -12,9 +13,9 @@ import type { RewindResult, SavedRewind } from '../../../shared/checkpoints.ts';
 import { Folder, readAt } from '../disk/folder.ts';
 import { closing } from '../disk/libc.ts';
 import { CheckpointRefusal, orNull } from '../refusal.ts';
-import { sha256, type ContentSource } from '../session/blobs.ts';
+import { BLOB_NAME, readBlob, sha256, type Blobs, type ContentSource } from '../session/blobs.ts';
 import { parseObject, sessionIdsIn } from '../session/format.ts';
-import type { Change } from './plan.ts';
+import type { Change, Keep } from './plan.ts';
 
 export const PENDING = 'pending';
 const WRITE_BYTES = 1024 * 1024;
@@ -86,19 +87,19 @@ export class Saves {
   }
 
   withContent<Result>(id: number | typeof PENDING, { places }: Journal, work: (read: ContentSource) => Result): Result {
-    const fd = Folder.open(join(this.#dir, String(id))).use((folder) => folder.open('content', constants.O_RDONLY));
-    return closing(fd, () =>
-      work((hash) => {
-        const content = places[hash] && readAt(fd, ...places[hash]);
-        return content && sha256(content) === hash ? content : null;
-      }),
+    return Folder.open(join(this.#dir, String(id))).use((folder) =>
+      closing(folder.open('content', constants.O_RDONLY), (fd) =>
+        work((hash) => {
+          if (!places[hash]) return readBlob(folder, hash);
+          const content = readAt(fd, ...places[hash]);
+          return sha256(content) === hash ? content : null;
+        }),
+      ),
     );
   }
 
-  /** Starts the pending save with whatever `work` keeps, and makes that and its journal durable. */
-  begin(
-    work: (keep: (hash: string, content: Buffer) => void, has: (hash: string) => boolean) => Omit<Journal, 'places'>,
-  ): Journal {
+  /** Starts the pending save with whatever `work` keeps and the blobs that it will prune, and makes it durable. */
+  begin(blobs: Blobs, work: (keep: Keep) => Omit<Journal, 'places'>): Journal {
     fs.mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
     Folder.open(join(this.#dir, '..')).use((parent) => parent.sync());
     const pending = Folder.open(this.#dir).use((folder) => folder.ensureChild(PENDING, 0o700));
@@ -111,15 +112,19 @@ export class Saves {
           fs.writeFileSync(fd, Buffer.concat(waiting.splice(0)));
           written = size;
         };
-        const has = (hash: string): boolean => hash in places;
-        const keep = (hash: string, content: Buffer): void => {
-          if (has(hash)) return;
+        const keep: Keep = (hash, content) => {
+          if (hash in places) return;
           places[hash] = [size, content.length];
           size += content.length;
           waiting.push(content);
           if (size - written >= WRITE_BYTES) write();
         };
-        const journal = { ...work(keep, has), places };
+        const journal = { ...work(keep), places };
+        for (const name of journal.pruned.filter((blob) => BLOB_NAME.test(blob))) {
+          // A link spares the copy now and the freeing of the blob's space afterwards, which costs more.
+          const content = blobs.linkInto(pending, name) ? null : blobs.read(name);
+          if (content) keep(name, content);
+        }
         write();
         fs.fsyncSync(fd);
         pending.replace('journal.json', JSON.stringify(journal));

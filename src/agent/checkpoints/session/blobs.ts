@@ -15,6 +15,11 @@ export const BLOB_NAME = /^[0-9a-f]{64}$/;
 /** Gives the content that has a hash, or null if it is missing or altered. */
 export type ContentSource = (hash: string) => Buffer | null;
 
+export function readBlob(folder: Folder, name: string): Buffer | null {
+  const found = orNull(() => folder.read(name, MAX_FILE_BYTES));
+  return found?.kind === 'file' && sha256(found.content) === name ? found.content : null;
+}
+
 /** A session's file contents, each named by its SHA-256. */
 export class Blobs {
   readonly #session: Session;
@@ -34,10 +39,12 @@ export class Blobs {
     }
   }
 
-  readonly read: ContentSource = (name) => {
-    const found = orNull(() => this.#folder?.read(name, MAX_FILE_BYTES));
-    return found?.kind === 'file' && sha256(found.content) === name ? found.content : null;
-  };
+  readonly read: ContentSource = (name) => this.#folder && readBlob(this.#folder, name);
+
+  /** False if no hard link can be made, as from one disk to another. */
+  linkInto(folder: Folder, name: string): boolean {
+    return orNull(() => this.#folder?.link(name, folder)) !== null;
+  }
 
   /** Includes the temporary files that a crash left. */
   names(): string[] {

@@ -23,7 +23,7 @@ function killedAt(fatal: number, work: () => void): void {
       });
     }
   };
-  count(libc(), ['mkdirat', 'unlinkat', 'renameat', 'syncfs']);
+  count(libc(), ['mkdirat', 'unlinkat', 'renameat', 'linkat', 'syncfs']);
   count(fs, ['writeFileSync', 'fsyncSync', 'fchmodSync', 'ftruncateSync']);
   work();
   console.log(calls);
