@@ -258,8 +258,8 @@ describe('who may ask', () => {
     const { publicKey } = await open();
     await expect.poll(view).toMatchObject({ offeredKey: publicKey, reachable: false });
     expect([(await ask('listVersions')).code, desk.alarms, desk.sent]).toEqual(['key-changed', ['bot'], []]);
-    await expect(desk.recovery.actions.trustAgentKey({ peer: 'bot', key: 'another' })).rejects.toThrow('offering');
-    await desk.recovery.actions.trustAgentKey({ peer: 'bot', key: publicKey });
+    await expect(desk.recovery.trust('bot', 'another')).rejects.toThrow('offering');
+    await desk.recovery.trust('bot', publicKey);
     expect((await ask('listVersions')).ok).toBe(true);
   });
 

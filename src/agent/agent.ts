@@ -199,6 +199,10 @@ export class Agent {
     const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
     const askedAt = owned?.peer.halted ? performance.now() : startedAt;
     await changes.run(() => this.#parts.checkpoints.recover());
+    // If this fails for want of git, so does the round, which says why.
+    await this.#options
+      .seed?.(versions)
+      .catch((error: unknown) => void (error instanceof Refusal || this.#onFault(error)));
     await this.#committer.round();
     if (mayStart && !owned.run.mayBeRunning && !this.#closing) {
       await changes

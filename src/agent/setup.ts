@@ -13,6 +13,7 @@ import { Refusal } from '../shared/refusal.ts';
 import type { AccessList } from './access.ts';
 import { makePrivateFolder, StateFile } from './state-files.ts';
 import { isWithin } from './versions/scope.ts';
+import type { Versions } from './versions/versions.ts';
 
 export const DEFAULT_GRACE_MS = 2000;
 
@@ -36,6 +37,8 @@ export interface AgentOptions {
   intervalMs?: number;
   /** Launch even a run that was stopped from the mesh. A lockout still prevents it. */
   startAgain?: boolean;
+  /** Lays down a history before the first round, as the demo does. */
+  seed?: (versions: Versions) => Promise<void>;
   connect?: (subscriptions: Subscription[], events: LinkEvents) => Link;
   onFault: (error: unknown) => void;
 }

@@ -1,12 +1,18 @@
 import type { Command } from 'commander';
+import { Refusal } from '../shared/refusal.ts';
 import type * as work from './agent/commands.ts';
+import { UsageError } from './output.ts';
+import { run } from './run.ts';
 
-/** Loads the agent's code only when one of its commands runs. */
-function run(name: keyof typeof work): (this: Command) => Promise<void> {
-  return async function () {
-    process.exitCode = await (await import('./agent/commands.ts'))[name](this);
-  };
-}
+/** Loads the agent's code only when one of its commands runs. On a peer, whatever is refused is a matter of set-up. */
+const action = (name: keyof typeof work): ReturnType<typeof run> =>
+  run(async (_, command) => {
+    try {
+      return await (await import('./agent/commands.ts'))[name](command);
+    } catch (error) {
+      throw error instanceof Refusal ? new UsageError(error.message) : error;
+    }
+  });
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -29,16 +35,16 @@ export function registerAgentCommands(program: Command): void {
     .option('--tmux-socket <path>', 'the same, on a tmux server that others share')
     .option('--task <text>', "what consoles show as its task (default: the program's name)")
     .option('--start', 'launch the command even though it was stopped from the mesh; never while locked')
-    .action(run('serve'));
-  agent.command('enrol').description('admit the keys given with --owner or --admin, at once').action(run('enrol'));
+    .action(action('serve'));
+  agent.command('enrol').description('admit the keys given with --owner or --admin, at once').action(action('enrol'));
   agent
     .command('revoke')
     .description('bar a key at once, even one on the command line')
     .requiredOption('--key <key>')
-    .action(run('revoke'));
-  agent.command('keys').description("list the enrolled keys, and print the agent's own").action(run('keys'));
+    .action(action('revoke'));
+  agent.command('keys').description("list the enrolled keys, and print the agent's own").action(action('keys'));
   program
     .command('attach <id>')
     .description("on a peer: join the tmux window of that agent's run")
-    .action(run('attach'));
+    .action(action('attach'));
 }

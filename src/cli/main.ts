@@ -1,18 +1,11 @@
 /** The `allstop` command. Each command loads its code when it runs, so that `stop` pays for nothing else. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { registerAgentCommands } from './agent.ts';
 import { registerAuditCommands } from './audit.ts';
-import { commonOptions, EXIT, type CommonOptions } from './context.ts';
+import { EXIT } from './context.ts';
 import type { ConnectOptions } from './fleet/setup.ts';
-import { report, type Outcome } from './output.ts';
-
-type Work = (options: CommonOptions, command: Command) => Promise<Outcome | number>;
-
-function run(work: Work): (this: Command) => Promise<void> {
-  return async function () {
-    const options = commonOptions(this);
-    process.exitCode = await report(options.json, () => work(options, this));
-  };
-}
+import { registerRecoveryCommands } from './recovery.ts';
+import { run } from './run.ts';
 
 function port(text: string): number {
   const value = Number(text);
@@ -135,6 +128,8 @@ operators
   .description('stop believing an operator')
   .action(run(async (options, { args: [name = ''] }) => (await setup()).operators(options, { revoke: name })));
 
+registerRecoveryCommands(program);
+registerAgentCommands(program);
 registerAuditCommands(program);
 
 // A reader that has gone away, as `head` does, must not end a stop half way.

@@ -1,11 +1,15 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
+import type { Agent } from '../agent/agent.ts';
 import { serve } from '../main/audit/thread.ts';
-import { signerOf } from '../mesh/signing.ts';
+import { publicKeyText, signerOf } from '../mesh/signing.ts';
+import { openDemoAgents, REAL_AGENT_IDS } from './agents.ts';
 import { Fleet } from './fleet.ts';
+import { demoSettings } from './network.ts';
 import type { ScenarioId } from './scenario-list.ts';
 import { Stage } from './scenarios.ts';
 
 export interface DemoOptions {
+  dir: string;
   port: number;
   peers: number;
   telemetry: boolean;
@@ -15,7 +19,7 @@ export interface DemoOptions {
 }
 
 export interface DemoThread {
-  start(options: DemoOptions): void;
+  start(options: DemoOptions): Promise<void>;
   stage(id: ScenarioId): Promise<void>;
   close(): Promise<void>;
 }
@@ -23,13 +27,25 @@ export interface DemoThread {
 serve((): DemoThread => {
   let fleet: Fleet | undefined;
   let stage: Stage | undefined;
+  let agents: Agent[] = [];
   return {
-    start({ consoleKey, shiftKeys, ...options }): void {
+    async start({ dir, consoleKey, shiftKeys, ...options }): Promise<void> {
       const resumeKeys = [consoleKey, ...shiftKeys.map((key) => createPublicKey(key))];
-      fleet = new Fleet({ ...options, resumeKeys, onFault: console.error });
+      fleet = new Fleet({ ...options, resumeKeys, realAgents: REAL_AGENT_IDS, onFault: console.error });
       stage = new Stage(fleet, [signerOf(shiftKeys[0]), signerOf(shiftKeys[1])]);
+      agents = await openDemoAgents({
+        dir,
+        ids: fleet.ids.filter((id) => REAL_AGENT_IDS.includes(id)),
+        operatorKey: publicKeyText(consoleKey),
+        settings: { ...demoSettings(options.port), resumeKeys },
+        connect: fleet.dial.bind(fleet),
+        onFault: console.error,
+      });
     },
     stage: async (id) => stage?.play(id),
-    close: async () => fleet?.close(),
+    async close(): Promise<void> {
+      await Promise.all(agents.map((agent) => agent.close()));
+      await fleet?.close();
+    },
   };
 });

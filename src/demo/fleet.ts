@@ -1,5 +1,5 @@
 import type { KeyObject } from 'node:crypto';
-import type { LinkEvents } from '../mesh/link.ts';
+import type { LinkEvents, Subscription } from '../mesh/link.ts';
 import type { NativeLink } from '../mesh/native/native-link.ts';
 import { Refusal } from '../shared/refusal.ts';
 import { openClient, openHub } from './network.ts';
@@ -12,6 +12,8 @@ export interface FleetOptions {
   port: number;
   peers: number;
   resumeKeys: KeyObject[];
+  /** Places in the fleet that real agents take. */
+  realAgents?: string[];
   /** Off, peers send presence alone. */
   telemetry: boolean;
   onFault: (error: unknown) => void;
@@ -20,6 +22,8 @@ export interface FleetOptions {
 /** Simulated peers around one hub, each a real Zenoh session. */
 export class Fleet {
   readonly peers: DemoPeer[] = [];
+  /** Every peer, the real agents included. */
+  readonly ids: string[];
   readonly #options: FleetOptions;
   readonly #quiet: LinkEvents;
   readonly #links = new Set<NativeLink>();
@@ -34,8 +38,10 @@ export class Fleet {
     this.#quiet = { onSample: (): void => undefined, onConnectivity: (): void => undefined, onFault: options.onFault };
     this.#hub = openHub(options.port, this.#quiet);
     this.#timer = setInterval(() => this.#poll(), POLL_MS);
+    const robots = makeRobots(options.peers);
+    this.ids = robots.map(({ id }) => id);
     try {
-      for (const robot of makeRobots(options.peers)) this.peers.push(this.#boot(robot));
+      for (const robot of robots) if (!options.realAgents?.includes(robot.id)) this.peers.push(this.#boot(robot));
     } catch (error) {
       void this.close();
       throw error;
@@ -58,8 +64,8 @@ export class Fleet {
   }
 
   /** A further session, for playing another console or a stranger. */
-  dial(): NativeLink {
-    const link = openClient(this.#options.port, [], this.#quiet);
+  dial(subscriptions: Subscription[] = [], events = this.#quiet): NativeLink {
+    const link = openClient(this.#options.port, subscriptions, events);
     this.#links.add(link);
     return link;
   }

@@ -29,6 +29,8 @@ export async function launchDemo(workstation: Workstation, { peers = 12, telemet
   ];
   // An earlier demo may have had more peers, which would now count as lost.
   await rm(join(fleetDir(dir, DEMO_NAMESPACE), 'roster.json'), { force: true });
+  // And its agents had other keys.
+  await rm(join(fleetDir(dir, DEMO_NAMESPACE), 'agent-keys'), { recursive: true, force: true });
   const thread = new Thread<DemoThread>('demo', dir, {}, import.meta.url);
   const close = async (): Promise<void> => {
     await rm(runningDemoPath(dir), { force: true });
@@ -36,7 +38,7 @@ export async function launchDemo(workstation: Workstation, { peers = 12, telemet
     await thread.kill();
   };
   try {
-    await thread.call((demo) => demo.start({ port, peers, telemetry, consoleKey, shiftKeys }));
+    await thread.call((demo) => demo.start({ dir, port, peers, telemetry, consoleKey, shiftKeys }));
     await writeJsonFile(runningDemoPath(dir), { pid: process.pid, port });
   } catch (error) {
     await close();

@@ -108,11 +108,11 @@ export class Stage {
   }
 
   #resume(issuer: Issuer, signer: Signer, stopIds: string[] = []): string {
-    const peers = this.#fleet.peers.slice(0, MAX_ASSERTION_TARGETS);
+    const { peers } = this.#fleet;
     const assertion = signAssertion(
       signer.privateKey,
       peers[0]?.mesh.lockout?.epoch ?? newHexId(),
-      peers.map(({ robot }) => robot.id),
+      this.#fleet.ids.slice(0, MAX_ASSERTION_TARGETS),
     );
     return resumeEnvelope(issuer, { assertion }, stopIds, 0).text;
   }

@@ -19,6 +19,7 @@ import { peerDetail } from './fleet/peer-view.ts';
 import { describeIssues } from './json-file.ts';
 import type { Credentials } from './operator/credentials.ts';
 import { Publisher } from './publisher.ts';
+import { recoveryHandlers } from './recovery/recovery.ts';
 import { nothingSent } from './safety/stop-status.ts';
 import { Session } from './session.ts';
 import { chooseFleet, recordProfile, saveProfile, type FleetChoice } from './settings/fleet-choice.ts';
@@ -175,6 +176,7 @@ class Console implements ConsoleService {
     const station = (): ReturnType<Session['requireStation']> => session.requireStation();
     return {
       ...history.actions,
+      ...recoveryHandlers(() => station().recovery),
       stop: () => this.#stop(),
       stopPeer: ({ peer }) => station().stopPeer(peer),
       resume: ({ reason }) => station().resumer.resume(reason),

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PeerRow } from '../shared/fleet.ts';
+import type { AgentView } from '../shared/recovery.ts';
 import type { Summary, Update } from '../shared/view.ts';
 import type { AlarmBoard } from './alarms/board.ts';
 
@@ -11,6 +12,7 @@ export interface Scene {
   summary: Summary;
   rows: PeerRow[];
   board: AlarmBoard | null;
+  agents?: AgentView[];
 }
 
 /** Sends the screens what has changed. */
@@ -20,6 +22,7 @@ export class Publisher {
   readonly #heartbeat = setInterval(() => this.changed(), HEARTBEAT_MS);
   #rows = new Map<string, PeerRow>();
   #alarms: { board: AlarmBoard | null; version: number } = { board: null, version: -1 };
+  #agents: AgentView[] = [];
   #sentAt = -Infinity;
   #timer: NodeJS.Timeout | null = null;
 
@@ -37,6 +40,7 @@ export class Publisher {
       peers: [...this.#rows.values()],
       removedPeers: [],
       alarms: viewOf(this.#alarms.board),
+      agents: this.#agents,
     });
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -60,7 +64,7 @@ export class Publisher {
   }
 
   #send(): Update {
-    const { summary, rows, board } = this.#scene();
+    const { summary, rows, board, agents = [] } = this.#scene();
     const sent = this.#rows;
     this.#rows = new Map(rows.map((row) => [row.id, row]));
     const alarmsChanged = board !== this.#alarms.board || (board?.version ?? 0) !== this.#alarms.version;
@@ -72,7 +76,9 @@ export class Publisher {
       peers: rows.filter((row) => !isDeepStrictEqual(row, sent.get(row.id))),
       removedPeers: [...sent.keys()].filter((id) => !this.#rows.has(id)),
       ...(alarmsChanged && { alarms: viewOf(board) }),
+      ...(!isDeepStrictEqual(agents, this.#agents) && { agents }),
     };
+    this.#agents = agents;
     this.#sentAt = performance.now();
     for (const listener of this.#listeners) listener(update);
     return update;

@@ -66,7 +66,7 @@ export class Session {
         mode,
         settingsProblems: [...problems, ...station.view.problems()],
       };
-      return { summary, rows: station.view.rows(), board: station.alarms.board };
+      return { summary, rows: station.view.rows(), board: station.alarms.board, agents: station.recovery.view() };
     }
     const summary: Summary = {
       mode,

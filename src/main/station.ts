@@ -19,7 +19,8 @@ import { Roster, type Arrival } from './fleet/roster.ts';
 import { consoleSubscriptions, Inbound } from './inbound.ts';
 import { IncidentRecorder } from './incident-recorder.ts';
 import { LinkWatch } from './link-watch.ts';
-import { Credentials } from './operator/credentials.ts';
+import { Credentials, storedSigner } from './operator/credentials.ts';
+import { Recovery } from './recovery/recovery.ts';
 import { SafetyAlerts } from './safety/alerts.ts';
 import { Commander } from './safety/commander.ts';
 import type { SafetyContext } from './safety/context.ts';
@@ -69,6 +70,7 @@ export class Station implements SafetyContext {
   readonly watch: SafetyWatch;
   readonly inbound: Inbound;
   readonly view: StationView;
+  readonly recovery: Recovery;
   /** Resolves once the keys have been read, or have failed to be. */
   readonly keysRead: Promise<void>;
   readonly #options: StationOptions;
@@ -110,9 +112,21 @@ export class Station implements SafetyContext {
     this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);
     this.inbound = new Inbound(this);
     this.view = new StationView(this);
+    this.recovery = new Recovery({
+      dir,
+      operator: this.operator,
+      history: this.history,
+      signer: async () => this.credentials.signer ?? storedSigner(workstation.keys),
+      put: (key, payload): void => this.link.put(key, payload),
+      onKeyChanged: (peer, cause): void => void this.alarms.board.raise('agent-key-changed', peer, cause),
+      onFault: (error): void => this.fault(error),
+    });
 
-    this.link = (options.openLink ?? openLink)(settings, consoleSubscriptions(this.consoleId, role === 'console'), {
-      onSample: (sample): void => this.inbound.take(sample),
+    const subscriptions = [...consoleSubscriptions(this.consoleId, role === 'console'), ...this.recovery.subscriptions];
+    this.link = (options.openLink ?? openLink)(settings, subscriptions, {
+      onSample: (sample): void => {
+        if (!this.recovery.receive(sample)) this.inbound.take(sample);
+      },
       onConnectivity: (up): void => this.#onConnectivity(up),
       onFault: (error): void => this.fault(error),
     });
@@ -211,6 +225,7 @@ export class Station implements SafetyContext {
     if (this.#closed) return;
     this.resumer.cancel('the console was closed');
     this.#closed = true;
+    this.recovery.close();
     clearInterval(this.#ticker);
     this.#wake?.cancel();
     this.scheduler.clear();

@@ -20,6 +20,7 @@ export type AlarmKind =
   | 'stale-message'
   | 'future-message'
   | 'identity-conflict'
+  | 'agent-key-changed'
   | 'issuer-flood';
 
 /** One message as it was seen, for showing an original beside its repeat. */

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
@@ -7,10 +8,11 @@ import { Agent } from '../../agent/agent.ts';
 import { Logbook } from '../../agent/logbook.ts';
 import { attachArguments } from '../../agent/runs/attach.ts';
 import { agentSigner, agentStateDir } from '../../agent/setup.ts';
-import { resolveSettings } from '../../mesh/settings.ts';
-import { plainText } from '../../shared/plain-text.ts';
+import { chooseFleet } from '../../main/settings/fleet-choice.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { commonOptions, EXIT } from '../context.ts';
+import { printJson, printLines } from '../output.ts';
+import { quitSignal } from '../prompt.ts';
 
 interface Options {
   id?: string;
@@ -60,16 +62,12 @@ export async function serve(command: Command): Promise<number> {
   if (command.args.length === 0 && (tmux ?? tmuxSocket ?? options.runAs ?? options.start)) {
     throw new Refusal('--tmux, --run-as and --start are for a command. Give one after "--".');
   }
-  const { settings, problems } = resolveSettings(process.env, null);
-  if (!settings) throw new Refusal(problems.join('\n'));
-  for (const problem of problems) console.error(problem);
+  const { settings, problems } = chooseFleet(commonOptions(command).dataDir, process.env);
+  if (!settings) throw new Refusal(problems.join(' '));
+  printLines(problems, process.stderr);
 
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2'].map(
-    // These stay in place, so that a second signal cannot cut the stopping of the run short.
-    (name) => new Promise<string>((heard) => process.on(name, () => heard(name))),
-  );
-  // A terminal or a pipe that has closed must not take the means of stopping with it.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const quit = once(quitSignal(), 'abort').then(() => ({ leaveRunning: false }));
+  const handOver = once(process, 'SIGUSR2').then(() => ({ leaveRunning: true }));
   const agent = await Agent.open({
     ...{ id, stateDir, access, settings, env: process.env, command: command.args },
     home: resolve(home),
@@ -87,8 +85,7 @@ export async function serve(command: Command): Promise<number> {
   const report = reporter(agent, id, commonOptions(command).json);
   const timer = setInterval(report, REPORT_MS);
   void agent.ready.then(report);
-  const signal = await Promise.race(signals);
-  const result = await agent.close({ leaveRunning: signal === 'SIGUSR2' });
+  const result = await agent.close(await Promise.race([quit, handOver]));
   clearInterval(timer);
   report();
   return result === null || ['stopped', 'already-gone'].includes(result.outcome) ? EXIT.confirmed : EXIT.unconfirmed;
@@ -109,7 +106,7 @@ function reporter(agent: Agent, id: string, json: boolean): () => void {
       ...warnings,
     ].filter((line) => typeof line === 'string' && line !== '');
     const lines = json ? [JSON.stringify({ id, key: agent.publicKey, ...status })] : (sentences as string[]);
-    for (const line of lines) if (!said.includes(line)) console.log(json ? line : plainText(line));
+    printLines(lines.filter((line) => !said.includes(line)));
     said = lines;
   };
 }
@@ -136,8 +133,8 @@ export function revoke(command: Command): number {
 export function keys(command: Command): number {
   const stateDir = existing(given(command).stateDir);
   const [agent, operators] = [agentSigner(stateDir).publicKey, new Access(stateDir).list()];
-  if (commonOptions(command).json) console.log(JSON.stringify({ agent, operators }));
-  else for (const [key, role] of [[agent, 'agent'], ...Object.entries(operators)]) console.log(`${key}  ${role}`);
+  if (commonOptions(command).json) printJson({ agent, operators });
+  else printLines([`${agent}  agent`, ...Object.entries(operators).map(([key, role]) => `${key}  ${role}`)]);
   return EXIT.confirmed;
 }
 
@@ -145,7 +142,7 @@ export async function attach(command: Command): Promise<number> {
   const id = command.args[0] ?? '';
   const found = await attachArguments(existing(agentStateDir(commonOptions(command).dataDir, id)), id, process.env);
   if (typeof found === 'string') {
-    console.error(found);
+    printLines([found], process.stderr);
     return EXIT.unconfirmed;
   }
   return spawnSync('tmux', found, { stdio: 'inherit' }).status === 0 ? EXIT.confirmed : EXIT.unconfirmed;

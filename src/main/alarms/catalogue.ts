@@ -112,6 +112,12 @@ export const CATALOGUE: Record<AlarmKind, AlarmType> = {
     title: 'Two peers with one id',
     advice: 'A stop cannot be confirmed for this id until only one uses it. Rename one, or find the impostor.',
   },
+  'agent-key-changed': {
+    priority: 'medium',
+    title: 'Agent key changed',
+    advice:
+      'It was installed again, or something is posing as it. Check the key on the peer, then trust it under Recovery.',
+  },
   'issuer-flood': {
     priority: 'low',
     title: 'Flood of safety messages',

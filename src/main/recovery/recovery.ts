@@ -13,7 +13,7 @@ import type { NewRecord, Recorder } from '../audit/recorder.ts';
 import { Directory, isCurrent, type Sighted } from './directory.ts';
 
 /** An agent announces itself each second, so one that is there is heard within this. */
-const LISTEN_MS = 3000;
+export const LISTEN_MS = 3000;
 const LISTEN_STEP_MS = 20;
 const FIND_OUT_PAUSE_MS = 1000;
 
@@ -26,6 +26,12 @@ export interface RecoveryOptions {
   put(key: string, payload: string): void;
   onKeyChanged(peer: string, cause: string): void;
   onFault(error: unknown): void;
+}
+
+/** For a caller that would rather wait for a doubt to be settled than be told of it later. */
+export interface Patience {
+  waitMs: number;
+  onDoubt(): void;
 }
 
 export type RecoveryHandlers = {
@@ -41,9 +47,20 @@ const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => st
   startRun: ({ pid }) => `running as pid ${pid}`,
 };
 
+/** The console's actions. `current` refuses while there is no fleet. */
+export function recoveryHandlers(current: () => Recovery): RecoveryHandlers {
+  const asking = REQUEST_NAMES.map((name) => [
+    name,
+    ({ peer, args }: { peer: string; args: never }) => current().ask(peer, name, args),
+  ]);
+  return {
+    ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey'>),
+    trustAgentKey: ({ peer, key }) => current().trust(peer, key),
+  };
+}
+
 export class Recovery {
   readonly subscriptions: Subscription[];
-  readonly actions: RecoveryHandlers;
   readonly #options: RecoveryOptions;
   readonly #asker: Asker;
   readonly #directory: Directory;
@@ -58,14 +75,6 @@ export class Recovery {
       { key: statusKey('*'), delivery: 'latest' },
       { key: this.#asker.replyKey, delivery: 'lossless' },
     ];
-    const asking = REQUEST_NAMES.map((name) => [
-      name,
-      ({ peer, args }: { peer: string; args: never }) => this.ask(peer, name, args),
-    ]);
-    this.actions = {
-      ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey'>),
-      trustAgentKey: ({ peer, key }) => this.#trust(peer, key),
-    };
   }
 
   /** Returns whether the sample was one of ours. */
@@ -77,7 +86,8 @@ export class Recovery {
   }
 
   view(): AgentView[] {
-    return [...this.#directory.entries].flatMap(([peer, { key, trusted, stranger }]) => {
+    const entries = [...this.#directory.entries].sort(([a], [b]) => (a < b ? -1 : 1));
+    return entries.map(([peer, { key, trusted, stranger }]) => {
       const offeredKey = stranger && (isCurrent(stranger) || !isCurrent(trusted)) ? stranger.key : null;
       const status = trusted?.status ?? UNHEARD;
       return { ...status, peer, key, offeredKey, reachable: isCurrent(trusted), doubt: this.#doubts.get(peer) ?? null };
@@ -88,6 +98,7 @@ export class Recovery {
     peer: string,
     name: Name,
     args: RequestArguments<Name>,
+    patience?: Patience,
   ): Promise<Outcome<RequestResult<Name>>> {
     const { operator, history } = this.#options;
     const { title, changes } = agentRequests[name];
@@ -131,12 +142,21 @@ export class Recovery {
 
     history.record(note('unknown', `No reply to the request to ${subject}. Its outcome is unknown.`));
     this.#doubts.set(peer, { title, finding: null });
-    this.#findOut(peer, question)
+    const unknown = failure('outcome-unknown', `No reply came from ${peer}, so this may or may not have happened.`);
+    const settled = this.#findOut(peer, question)
       .then((found) => {
-        if (found) this.#doubts.set(peer, { title, finding: { applied: found.ok, text: conclude(found).text } });
+        if (!found) return unknown;
+        const { outcome, text } = conclude(found);
+        this.#doubts.set(peer, { title, finding: { applied: outcome.ok, text } });
+        return outcome;
       })
-      .catch((error: unknown) => this.#options.onFault(error));
-    return failure('outcome-unknown', `No reply came from ${peer}, so this may or may not have happened.`);
+      .catch((error: unknown) => {
+        this.#options.onFault(error);
+        return unknown;
+      });
+    if (!patience) return unknown;
+    patience.onDoubt();
+    return Promise.race([settled, sleep(patience.waitMs, unknown, { ref: false })]);
   }
 
   close(): void {
@@ -170,7 +190,7 @@ export class Recovery {
     return null;
   }
 
-  async #trust(peer: string, key: string): Promise<null> {
+  async trust(peer: string, key: string): Promise<null> {
     const { history, operator: actor } = this.#options;
     const summary = `Trusted the new key of the agent on ${peer}: ${key}`;
     await this.#directory.trust(peer, key, () =>

@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { commonOptions, type CommonOptions } from './context.ts';
+import { report, type Outcome } from './output.ts';
+
+type Work = (options: CommonOptions, command: Command) => Promise<Outcome | number>;
+
+/** A command's action, which reports its work and sets the exit code. */
+export function run(work: Work): (this: Command) => Promise<void> {
+  return async function () {
+    const options = commonOptions(this);
+    process.exitCode = await report(options.json, () => work(options, this));
+  };
+}
