@@ -2,8 +2,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
+import { freePort } from '../../demo/network.ts';
 import type { NewRecord } from '../../main/audit/recorder.ts';
 import { Recovery } from '../../main/recovery/recovery.ts';
 import type { Link, Sample } from '../../mesh/link.ts';
@@ -16,13 +16,7 @@ export const CLI = fileURLToPath(new URL('../main.ts', import.meta.url));
 
 export const newSigner = (): Signer => signerOf(generateKeyPairSync('ed25519').privateKey);
 
-export async function freeEndpoint(): Promise<string> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return `tcp/127.0.0.1:${port}`;
-}
+export const freeEndpoint = async (): Promise<string> => `tcp/127.0.0.1:${await freePort()}`;
 
 export function settingsFrom(env: Environment): MeshSettings {
   const { settings, problems } = resolveSettings(env, null);
@@ -88,9 +82,9 @@ export interface AgentProcess {
   end: (signal?: NodeJS.Signals) => Promise<number | null>;
 }
 
-/** `allstop agent ARGS`, from the source. */
+/** `allstop agent ARGS`, from the source and in a process group of its own. */
 export function spawnAgent(args: string[], env: Environment): AgentProcess {
-  const child = spawn(process.execPath, [CLI, 'agent', ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, [CLI, 'agent', ...args], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = once(child, 'exit');
   let printed = '';
   for (const stream of [child.stdout, child.stderr])
