@@ -1,14 +1,16 @@
 /** Sessions, checkpoints and rewinds as the console sees them. Times are Unix milliseconds on the peer's clock. */
 import { z } from 'zod';
+import { countOf, plainText } from './plain-text.ts';
 
 const count = z.number().int().min(0);
+const time = z.number().min(0).max(8e15);
 const text = z.string();
 
 export const sessionSummarySchema = z.object({
   id: text,
   title: text,
   workspace: text,
-  updatedAt: z.number().nullable(),
+  updatedAt: time.nullable(),
   events: count,
   forkedFrom: text.nullable(),
 });
@@ -32,7 +34,7 @@ export const timelinePointSchema = z.object({
   /** The sequence to rewind to, to return to just before this point. */
   before: count,
   kind: z.enum(['checkpoint', 'damaged', 'rewind', 'fork']),
-  at: z.number().nullable(),
+  at: time.nullable(),
   tool: text,
   files: count,
   /** The first few. */
@@ -44,7 +46,7 @@ export type TimelinePoint = z.output<typeof timelinePointSchema>;
 export const savedRewindSchema = z.object({
   id: count,
   kind: z.enum(['rewind', 'undo', 'interrupted']),
-  at: z.number(),
+  at: time,
   /** For a rewind, the sequence that it went to; for an undo, the number of what it undid. */
   target: count,
   files: count,
@@ -136,3 +138,44 @@ export const checkpointArguments = {
 export const NOT_RECORDED =
   'Only files that a checkpoint names are changed. Edits made without a checkpoint first, such as by a shell command, ' +
   'are not covered. Links, owners and times are not recorded, and new empty folders stay.';
+
+export const ACTION_WORDS: Record<PreviewFile['action'], string> = {
+  restore: 'Restore',
+  delete: 'Delete',
+  leave: 'Cannot',
+  unnamed: 'Keep',
+};
+
+export function pointTitle({ kind, tool }: TimelinePoint): string {
+  return { checkpoint: tool || 'checkpoint', damaged: 'damaged checkpoint', rewind: 'rewound', fork: 'forked' }[kind];
+}
+
+export function rewindTitle({ kind, target }: SavedRewind): string {
+  const to = target === 0 ? 'the start' : `#${target}`;
+  return { rewind: `Rewound to ${to}`, undo: `Undid rewind ${target}`, interrupted: 'Cut short, then edited' }[kind];
+}
+
+/** For the history: the session and the point that a request is about, in brackets; empty if it is about none. */
+export function placeText(args: object): string {
+  const { session, to } = args as { session?: string; to?: Destination };
+  if (session === undefined) return '';
+  const where = to && ('undo' in to ? `undoing rewind ${to.undo}` : `to ${to.eventId ?? `#${String(to.sequence)}`}`);
+  return ` (${session}${where ? `, ${where}` : ''})`;
+}
+
+export function previewText({ counts, eventsCut }: Preview): string {
+  return `${countOf(counts.restore, 'file')} to restore, ${counts.delete.toLocaleString('en-US')} to delete, ${countOf(eventsCut, 'event')} to cut`;
+}
+
+export function resultText({ restored, deleted, leftCount, eventsCut }: RewindResult): string {
+  const left = leftCount === 0 ? '' : `, ${countOf(leftCount, 'file')} not put back`;
+  return `${countOf(restored, 'file')} restored, ${deleted.toLocaleString('en-US')} deleted, ${countOf(eventsCut, 'event')} cut${left}`;
+}
+
+/** The diffs of a page as one patch, headed as git heads them. */
+export function patchOf(files: PreviewFile[]): string {
+  return files
+    .filter(({ patch }) => patch !== '')
+    .map(({ path, patch }) => `diff --git a/${plainText(path)} b/${plainText(path)}\n${patch}`)
+    .join('');
+}

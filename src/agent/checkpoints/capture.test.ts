@@ -181,6 +181,16 @@ describe("the session's files", () => {
   });
 });
 
+test('a log whose lines end in a carriage return is refused, not cut as one torn line', () => {
+  const bed = newBed();
+  for (const path of ['a', 'b']) bed.capture([path]);
+  const spoilt = bed.log().replaceAll('\n', '\r');
+  fs.writeFileSync(bed.sessionPath('events.jsonl'), spoilt);
+  expect(refusalOf(() => bed.capture(['c']))).toMatch(/^corrupt/);
+  expect(refusalOf(() => bed.rewind(0))).toMatch(/^corrupt: .*line 1 /);
+  expect(bed.log()).toBe(spoilt);
+});
+
 describe('the lock', () => {
   const impatient = (bed) => new CheckpointStore({ ...bed.options, lockWaitMs: 150 });
   const look = (store) => refusalOf(() => store.preview(SESSION, { sequence: 0 }, { offset: 0, limit: 1 }));

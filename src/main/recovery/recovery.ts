@@ -5,6 +5,7 @@ import type { Sample, Subscription } from '../../mesh/link.ts';
 import { Asker, type Question } from '../../mesh/recovery/asker.ts';
 import { AGENTS_ROOT, FIND_OUT, statusKey } from '../../mesh/recovery/wire.ts';
 import type { Signer } from '../../mesh/signing.ts';
+import { placeText, resultText } from '../../shared/checkpoints.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { agentRequests, failure, PROBLEMS, REQUEST_NAMES } from '../../shared/recovery.ts';
 import type { AgentView, Doubt, Outcome, RecoveryResults } from '../../shared/recovery.ts';
@@ -38,6 +39,8 @@ const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => st
     status === 'noop'
       ? 'nothing to change'
       : `${countOf(fileCount, 'file')} changed, as version ${head.slice(0, 7)}; ${previous.slice(0, 7)} undoes it`,
+  rewind: (result) => `${result.outcome}, ${resultText(result)}; kept as rewind ${result.id}`,
+  forkSession: ({ id }) => `the new session is ${id}`,
   startRun: ({ pid }) => `running as pid ${pid}`,
 };
 
@@ -101,7 +104,7 @@ export class Recovery {
       detail: { request: question.id, action: name, args, ...more },
     });
     const revision = 'revision' in args ? ` (${args.revision.slice(0, 7)})` : '';
-    const subject = `${title}${revision} on ${peer}`;
+    const subject = `${title}${revision}${placeText(args)} on ${peer}`;
     const conclude = (raw: Outcome<unknown>): { outcome: Outcome<RequestResult<Name>>; text: string } => {
       const outcome = checked(name, raw);
       const text = outcome.ok

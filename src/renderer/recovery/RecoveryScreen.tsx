@@ -2,6 +2,7 @@ import { Undo2 } from 'lucide-react';
 import { memo, useState, type ComponentType, type ReactNode } from 'react';
 import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components';
 import type { AgentView } from '../../shared/recovery.ts';
+import { SessionsTab } from '../checkpoints/SessionsTab.tsx';
 import { useView } from '../state/hooks.ts';
 import { useSignal } from '../state/signal.ts';
 import { SearchBox } from '../ui/forms.tsx';
@@ -19,6 +20,7 @@ const MAX_LISTED = 100;
 
 const TABS: Record<string, ComponentType<{ agent: AgentView }>> = {
   Versions: VersionsTab,
+  Sessions: SessionsTab,
   Run: RunTab,
   Access: AccessTab,
 };

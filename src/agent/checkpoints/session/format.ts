@@ -50,7 +50,7 @@ export function timestamp(at: Date): string {
 
 export function timeOf(text: unknown): number | null {
   const time = typeof text === 'string' ? Date.parse(text) : NaN;
-  return Number.isNaN(time) ? null : time;
+  return time >= 0 && time <= 8e15 ? time : null;
 }
 
 /** JSON as Go writes it, with a newline. Numbers that came from `lossless-json` keep every digit. */
@@ -93,6 +93,8 @@ export function parseEvent(line: string): Event | null {
 /** Drops a torn write from the end of a log, and ends a whole last line with its newline. */
 export function wholeLines(log: Buffer): Buffer {
   const end = log.lastIndexOf(NEWLINE) + 1;
-  const whole = end < log.length && parseObject(log.toString('utf8', end)) !== null;
+  const tail = log.toString('utf8', end);
+  // Lines that end in a bare carriage return are no torn write, and dropping them would lose the whole log.
+  const whole = tail !== '' && (parseObject(tail) !== null || /\r\S/.test(tail));
   return whole ? Buffer.concat([log, Buffer.of(NEWLINE)]) : log.subarray(0, end);
 }
