@@ -29,7 +29,16 @@ const open = (page: Page, screen: string) => page.getByRole('navigation').getByR
 function startAgent(id: string, env: Record<string, string | undefined>, ...args: string[]) {
   mkdirSync(at(id, 'workspace'), { recursive: true });
   writeFileSync(at(id, 'workspace/limits.yaml'), 'speed: 1\n');
-  const where = ['--id', id, '--home', at(id, ''), '--data-dir', join(root, 'data'), '--sessions', join(root, 'sessions')];
+  const where = [
+    '--id',
+    id,
+    '--home',
+    at(id, ''),
+    '--data-dir',
+    join(root, 'data'),
+    '--sessions',
+    join(root, 'sessions'),
+  ];
   agents.push(spawnAgent([...where, '--interval', '1', ...args], { ...process.env, ...env }));
   return agents.at(-1)!;
 }
@@ -46,7 +55,9 @@ async function revertTo(page: Page, peer: string, reason: string) {
   await expect(page.getByText('Reverted.')).toBeVisible();
 }
 
-test('stops a real process but not its neighbour, then reads a diff, reverts, undoes and finds it all in the history', async ({ launch }) => {
+test('stops a real process but not its neighbour, then reads a diff, reverts, undoes and finds it all in the history', async ({
+  launch,
+}) => {
   const { forConsole, forAgent } = await mesh();
   const { page } = await launch({ env: forConsole });
   const shared = ['--tmux-socket', join(root, 'tmux'), '--', 'sh', '-c'];
@@ -78,7 +89,10 @@ test('stops a real process but not its neighbour, then reads a diff, reverts, un
   await button(page, 'Revert to this version').click();
   await expect(diff).toContainText('-speed: 9');
   await revertTo(page, 'rogue', 'it raised its own limit');
-  const onDisk = () => [readFileSync(at('rogue', 'workspace/limits.yaml'), 'utf8'), existsSync(at('rogue', 'workspace/néw file'))];
+  const onDisk = () => [
+    readFileSync(at('rogue', 'workspace/limits.yaml'), 'utf8'),
+    existsSync(at('rogue', 'workspace/néw file')),
+  ];
   expect(onDisk()).toEqual(['speed: 1\n', false]);
 
   await button(page, 'Undo this revert').click();
@@ -106,7 +120,9 @@ test('stops a real process but not its neighbour, then reads a diff, reverts, un
   }
 });
 
-test('says when versioning is off, when git fails, when an agent is silent and when its key has changed', async ({ launch }) => {
+test('says when versioning is off, when git fails, when an agent is silent and when its key has changed', async ({
+  launch,
+}) => {
   const { forConsole, forAgent } = await mesh();
   const { page, dataDir } = await launch({ env: forConsole });
   const key = /[\w-]{43}=/.exec(execFileSync(process.execPath, [CLI, '--data-dir', dataDir, 'key']).toString())![0];
@@ -126,7 +142,9 @@ test('says when versioning is off, when git fails, when an agent is silent and w
   await expect(page.getByRole('group', { name: 'Diff' })).toContainText('+speed: 1');
 });
 
-test("the demo's agents have a history worth reverting, on screens that pass axe in both themes", async ({ launch }, testInfo) => {
+test("the demo's agents have a history worth reverting, on screens that pass axe in both themes", async ({
+  launch,
+}, testInfo) => {
   const { page } = await launch({ demo: true });
   const check = async (name: string) => {
     for (const colorScheme of ['light', 'dark'] as const) {

@@ -6,7 +6,7 @@ import { RUN_VARIABLE } from './record.ts';
 import { shellWord } from './tmux.ts';
 
 /** The mesh's settings and secrets, and the ways to the agent's own credentials, service manager and tmux server. */
-const WITHHELD = /^(STRANDS_|ZENOH_|ALLSTOP_|(TMUX|TMUX_PANE|CREDENTIALS_DIRECTORY|NOTIFY_SOCKET)$)/;
+const WITHHELD = /^(STRANDS_(MESH|IOT)|ZENOH_|ALLSTOP_|(TMUX|TMUX_PANE|CREDENTIALS_DIRECTORY|NOTIFY_SOCKET)$)/;
 const GATE_POLLS = 1500;
 
 export interface User {

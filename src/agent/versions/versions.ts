@@ -156,6 +156,10 @@ export class Versions {
       try {
         if (!this.#prepared) await this.#prepare();
         return await job();
+      } catch (error) {
+        // The git that failed may have left a lock file, or the repository may have gone.
+        if (error instanceof RecoveryError && error.code === 'git-failed') this.#prepared = false;
+        throw error;
       } finally {
         git.lock = null;
         closeSync(lock);

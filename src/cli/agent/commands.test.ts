@@ -11,17 +11,22 @@ async function machines(...agentArgs) {
   const [home, peerDir, consoleDir] = [scratch(), scratch(), scratch()];
   const endpoint = await freeEndpoint();
   const env = { ...process.env, STRANDS_MESH_LOCAL_DEV: '1' };
-  const allstop = (dataDir) => (...args) =>
-    new Promise((resolve) => {
-      const options = { env: { ...env, ZENOH_CONNECT: endpoint } };
-      execFile(process.execPath, [CLI, '--data-dir', dataDir, ...args], options, (error, out, err) => {
-        resolve({ code: error?.code ?? 0, out, err });
+  const allstop =
+    (dataDir) =>
+    (...args) =>
+      new Promise((resolve) => {
+        const options = { env: { ...env, ZENOH_CONNECT: endpoint } };
+        execFile(process.execPath, [CLI, '--data-dir', dataDir, ...args], options, (error, out, err) => {
+          resolve({ code: error?.code ?? 0, out, err });
+        });
       });
-    });
   writeFiles(home, { 'workspace/a.txt': '\tgood\n' });
   let agent;
   const start = async () => {
-    agent = spawnAgent(['--id', 'bot', '--home', home, '--data-dir', peerDir, ...agentArgs], { ...env, ZENOH_LISTEN: endpoint });
+    agent = spawnAgent(['--id', 'bot', '--home', home, '--data-dir', peerDir, ...agentArgs], {
+      ...env,
+      ZENOH_LISTEN: endpoint,
+    });
     await expect.poll(() => agent.printed()).toContain('Running as pid');
     return agent;
   };
@@ -43,7 +48,10 @@ test('enrol, list, diff, stop, revert, start and revoke, all from the command li
   const revert = ['revert', 'bot', id, '--reason', 'it went wrong', '--yes'];
   expect(JSON.parse((await onConsole(...revert, '--json')).out).code).toBe('still-running');
   expect((await onConsole('stop', '--peer', 'bot')).code).toBe(0);
-  expect(await onConsole(...revert)).toMatchObject({ code: 0, out: expect.stringContaining('To undo: allstop revert') });
+  expect(await onConsole(...revert)).toMatchObject({
+    code: 0,
+    out: expect.stringContaining('To undo: allstop revert'),
+  });
   expect(fs.readFileSync(join(home, 'workspace/a.txt'), 'utf8')).toBe('\tgood\n');
   expect((await onConsole('start', 'bot', '--reason', 'mended', '--yes')).out).toContain(`pid ${record().leader.pid}`);
   expect((await onConsole('audit', 'search', '--kind', 'recovery.requested')).out).toMatch(/mended[^]*it went wrong/);

@@ -84,7 +84,11 @@ export interface AgentProcess {
 
 /** `allstop agent ARGS`, from the source and in a process group of its own. */
 export function spawnAgent(args: string[], env: Environment): AgentProcess {
-  const child = spawn(process.execPath, [CLI, 'agent', ...args], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, [CLI, 'agent', ...args], {
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const exited = once(child, 'exit');
   let printed = '';
   for (const stream of [child.stdout, child.stderr])

@@ -2,6 +2,7 @@
 import koffi from 'koffi';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { zenohLibraryPath } from './library-path.ts';
+import { loadLibrary } from './load-library.ts';
 
 /** Memory that Zenoh owns is a `bigint`; memory of ours, which it must not keep, is a buffer. */
 export type Pointer = bigint | Buffer | null;
@@ -26,9 +27,7 @@ type Call<Result> = ((...values: unknown[]) => Result) & {
 };
 
 function bind(path: string) {
-  // Opening a session runs deep Rust futures on the calling stack.
-  if (koffi.config().async_stack_size !== 4 << 20) koffi.config({ async_stack_size: 4 << 20, resident_async_pools: 2 });
-  const library = koffi.load(path);
+  const library = loadLibrary(path);
   const P = 'void *';
   const words = (count: number): ReturnType<typeof koffi.struct> =>
     koffi.struct({ words: koffi.array('uint32_t', count) });

@@ -54,7 +54,6 @@ export class Asker {
       let { session, heardAt } = to;
       const askedAt = performance.now();
       let silent = 0;
-      let turnedAway = 0;
       const finish = (heard: Heard): void => {
         clearInterval(timer);
         this.#abandon.delete(giveUp);
@@ -71,9 +70,8 @@ export class Asker {
       const onReply = (body: ReplyBody): void => {
         if (body.kind === 'answer') return finish({ outcome: body.outcome, answered: true, certain: true });
         if (body.kind === 'working') return void (silent = 0);
-        turnedAway += 1;
         if (body.kind === 'refused') {
-          const certain = turnedAway === nonces.length && body.problem.code !== 'too-large';
+          const certain = nonces.length === 1 && body.problem.code !== 'too-large';
           return finish({ outcome: { ok: false, ...body.problem }, answered: false, certain });
         }
         session = body.session;
@@ -105,7 +103,7 @@ export class Asker {
     if (!reply.isGenuine()) return;
     const body = replySchema.safeParse(this.#seal.open(reply.message.sealed, reply.message.sealedBy)).data;
     if (!body) return;
-    // An attempt is answered once, so a copy of a refusal cannot count as the refusal of another attempt.
+    // An attempt is answered once, so copies of a reply cannot keep a request waiting.
     this.#attempts.delete(reply.message.nonce);
     attempt.onReply(body);
   }

@@ -1,4 +1,4 @@
-import { Square, Undo2 } from 'lucide-react';
+import { Undo2 } from 'lucide-react';
 import { useCallback, type ReactNode } from 'react';
 import { countOf } from '../../shared/plain-text.ts';
 import type { AgentView, RequestResult } from '../../shared/recovery.ts';
@@ -8,7 +8,7 @@ import { useAction, useQuery } from '../state/actions.ts';
 import { formatTime } from '../ui/format.ts';
 import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { asked, mayBeRunning, shortId } from './agents.ts';
+import { asked, mayBeRunning, shortId, useRefreshOn } from './agents.ts';
 import { DiffView, HAPPENED, WOULD_HAPPEN } from './DiffView.tsx';
 import { ReasonForm } from './ReasonForm.tsx';
 import { PathList } from './summary.tsx';
@@ -51,11 +51,13 @@ interface PreviewProps {
 
 export function RevertPreview({ agent, revision, onCancel, onReverted }: PreviewProps): ReactNode {
   const { peer } = agent;
-  const { value, error } = useQuery(
+  const { value, error, refresh } = useQuery(
     useCallback(() => asked(bridge.previewRevert({ peer, args: { revision } })), [peer, revision]),
   );
   const reverting = useAction<Reverted>();
   const running = mayBeRunning(agent);
+  // It may have written more before it stopped.
+  useRefreshOn(String(running), refresh);
   function revert(reason: string): void {
     reverting.run(async () => {
       const reply = await asked(bridge.revert({ peer, args: { revision, reason } }));
@@ -84,8 +86,7 @@ export function RevertPreview({ agent, revision, onCancel, onReverted }: Preview
           {running && (
             <Notice tone="medium">
               Its run may still be writing, and must be stopped first.{' '}
-              <button type="button" className="button small" onClick={stopPeer(peer)}>
-                <Square />
+              <button type="button" className="link" onClick={stopPeer(peer)}>
                 Stop this peer
               </button>
             </Notice>

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useState, type ReactNode } from 'react';
+import { useCallback, useState, type ReactNode } from 'react';
 import type { AgentView } from '../../shared/recovery.ts';
 import { bridge } from '../bridge.ts';
 import { useQuery } from '../state/actions.ts';
@@ -6,7 +6,7 @@ import { formatTime } from '../ui/format.ts';
 import { Scroller } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { Line } from '../ui/Text.tsx';
-import { asked, mayBeRunning, shortId } from './agents.ts';
+import { asked, shortId, useRefreshOn } from './agents.ts';
 import { PathList } from './summary.tsx';
 import { RevertPreview, RevertResult, VersionDiff, type Reverted } from './VersionDetail.tsx';
 
@@ -25,13 +25,7 @@ export function VersionsTab({ agent }: { agent: AgentView }): ReactNode {
     error,
     refresh,
   } = useQuery(useCallback(() => asked(bridge.listVersions({ peer, args: { before } })), [peer, before]));
-  const news = [lastVersionAt, reachable, enrolledKeys].join();
-  const [listedFor, setListedFor] = useState(news);
-  useEffect(() => {
-    if (news === listedFor) return;
-    setListedFor(news);
-    refresh();
-  }, [news, listedFor, refresh]);
+  useRefreshOn([lastVersionAt, reachable, enrolledKeys].join(), refresh);
 
   const versions = page?.versions ?? [];
   const revision = chosen?.revision ?? versions[0]?.id;
@@ -83,8 +77,7 @@ export function VersionsTab({ agent }: { agent: AgentView }): ReactNode {
         {revision !== undefined &&
           (chosen?.previewing ? (
             <RevertPreview
-              // What a revert would change is asked again once the run has stopped writing.
-              key={`${revision} ${String(mayBeRunning(agent))}`}
+              key={revision}
               agent={agent}
               revision={revision}
               onCancel={show(revision, false)}

@@ -1,4 +1,5 @@
 import { Pause, Play, Square } from 'lucide-react';
+import { useEffect, useRef } from 'react';
 import type { Reply } from '../../shared/contract.ts';
 import { PROBLEMS, type AgentView, type Outcome, type RunStatus } from '../../shared/recovery.ts';
 import { useView } from '../state/hooks.ts';
@@ -48,4 +49,13 @@ export function troubleOf(agent: AgentView): Look | null {
 
 export function mayBeRunning({ run }: AgentView): boolean {
   return run !== null && ['running', 'stopping', 'unproven'].includes(run.state);
+}
+
+/** Asks a query again whenever `news` changes. */
+export function useRefreshOn(news: string, refresh: () => void): void {
+  const seen = useRef(news);
+  useEffect(() => {
+    if (news !== seen.current) refresh();
+    seen.current = news;
+  }, [news, refresh]);
 }
