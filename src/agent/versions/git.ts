@@ -38,6 +38,16 @@ export interface Call {
 export const nulList = (paths: string[]): string => paths.map((path) => `${path}\0`).join('');
 export const splitNul = (text: string): string[] => text.split('\0').slice(0, -1);
 
+/** Like `Promise.all`, but a failure waits for the rest, so that nothing is still at work when the lock is let go. */
+export async function together<Values extends unknown[]>(
+  ...jobs: { [Index in keyof Values]: Promise<Values[Index]> }
+): Promise<Values> {
+  await Promise.allSettled(jobs);
+  const values = [];
+  for (const job of jobs) values.push(await job);
+  return values as Values;
+}
+
 export class Git {
   /** While the state lock is held, each git inherits it, so one that outlives a killed agent keeps the next waiting. */
   lock: number | null = null;

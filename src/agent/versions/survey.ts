@@ -10,7 +10,7 @@ import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';
 import { encodeModes, type ModeEntry } from './modes.ts';
 import { parentsOf } from './scope.ts';
 
-export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const MAX_FILES = 200_000;
 const MAX_DEPTH = 100;
 const MAX_IGNORE_FILE_BYTES = 256 * 1024;
@@ -24,18 +24,34 @@ export interface SurveyInput {
   home: string;
   scope: string[];
   knownSecrets: string[];
-  /** What the index holds, and which of those git sees changed, each separated by NUL. */
+  /** What the index holds, each path ended by NUL. */
   tracked: string;
-  touched: string;
 }
 
 export interface Survey {
-  update: string[];
+  add: string[];
   remove: string[];
-  /** In the index as they last were, because what is on disk now cannot be stored. */
-  held: string[];
+  /** In the index, but in a place that cannot be read now. */
+  unseen: string[];
   modes: string;
-  notCovered: PathNotes;
+  notCovered: PathNote[];
+}
+
+function whyNotStored(file: string, stat: Stats | undefined, knownSecrets: string[]): string | null {
+  if (!stat || stat.isSymbolicLink()) return null;
+  if (stat.size > MAX_FILE_BYTES) return `larger than ${MAX_FILE_BYTES >> 20} MiB`;
+  const content = readRegularFile(file, MAX_FILE_BYTES);
+  if (typeof content === 'string') return 'unreadable';
+  return holdsSecret(content, knownSecrets) ? 'holds a secret' : null;
+}
+
+/** Those of these changed files whose content must not be stored. */
+export function screen(home: string, paths: string[], knownSecrets: string[]): PathNote[] {
+  return paths.flatMap((path) => {
+    const file = `${home}/${path}`;
+    const why = whyNotStored(file, lstatSync(file, { throwIfNoEntry: false }), knownSecrets);
+    return why ? [{ path, why }] : [];
+  });
 }
 
 export function firstNotes(notes: PathNote[]): PathNotes {
@@ -45,7 +61,6 @@ export function firstNotes(notes: PathNote[]): PathNotes {
 
 export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Survey {
   const tracked = new Set(lists.tracked.split('\0').slice(0, -1));
-  const touched = new Set(lists.touched.split('\0'));
   const trackedFolders = new Set<string>();
   for (const path of tracked) {
     if (trackedFolders.has(path.slice(0, path.lastIndexOf('/')))) continue;
@@ -55,8 +70,8 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   const unreadable = new Set<string>();
   const modes: ModeEntry[] = [];
   const notes: PathNote[] = [];
-  const update: string[] = [];
-  const held: string[] = [];
+  const add: string[] = [];
+  const unseen: string[] = [];
 
   const statOf = (path: string): Stats | undefined => lstatSync(`${home}/${path}`, { throwIfNoEntry: false });
   const textOf = (path: string): string | undefined => {
@@ -65,21 +80,12 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   };
   const leaveOut = (path: string, why: string): void => void notes.push({ path, why });
 
-  function whyNotStored(path: string, stat: Stats): string | null {
-    if (stat.isSymbolicLink()) return null;
-    if (stat.size > MAX_FILE_BYTES) return `larger than ${MAX_FILE_BYTES >> 20} MiB`;
-    const content = readRegularFile(`${home}/${path}`, MAX_FILE_BYTES);
-    if (typeof content === 'string') return 'unreadable';
-    return holdsSecret(content, knownSecrets) ? 'holds a secret' : null;
-  }
-
   function visitFile(path: string, stat: Stats): void {
     if (!stat.isFile() && !stat.isSymbolicLink()) return leaveOut(path, 'not a regular file');
-    if (!tracked.has(path) || touched.has(path)) {
-      const why = whyNotStored(path, stat);
-      if (why) leaveOut(path, why);
-      if (why && !tracked.has(path)) return;
-      (why ? held : update).push(path);
+    if (!tracked.has(path)) {
+      const why = whyNotStored(`${home}/${path}`, stat, knownSecrets);
+      if (why) return leaveOut(path, why);
+      add.push(path);
     }
     if (present.add(path).size > MAX_FILES) {
       throw new RangeError(`There are more than ${MAX_FILES} files. List generated folders in a .gitignore.`);
@@ -132,10 +138,10 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   for (const path of tracked) {
     if (present.has(path)) continue;
     // What could not be looked at is not known to be gone.
-    ([...parentsOf(path), path].some((part) => unreadable.has(part)) ? held : remove).push(path);
+    ([...parentsOf(path), path].some((part) => unreadable.has(part)) ? unseen : remove).push(path);
   }
   notes.sort((a, b) => Number(a.why === IGNORED) - Number(b.why === IGNORED));
-  return { update, remove, held, modes: encodeModes(modes), notCovered: firstNotes(notes) };
+  return { add, remove, unseen, modes: encodeModes(modes), notCovered: notes };
 }
 
 /** Those of `paths` that these ignore files, given by folder, would have kept out of a version. */

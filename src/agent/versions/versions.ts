@@ -9,9 +9,10 @@ import { messageOf } from '../../shared/refusal.ts';
 import { lockFile } from '../file-lock.ts';
 import { Queue } from '../queue.ts';
 import { makePrivateFolder, StateFile } from '../state-files.ts';
-import { ATTRIBUTES, CALL_LIMIT_MS, FIRST_COMMIT_LIMIT_MS, Git, nulList } from './git.ts';
+import { ATTRIBUTES, CALL_LIMIT_MS, FIRST_COMMIT_LIMIT_MS, Git, together } from './git.ts';
 import { isSameState, listed, NOTHING, Repository, type Commit, type State } from './repository.ts';
 import { applyPlan, planRestore, planSchema, type Tools } from './restore.ts';
+import { stage, type Staged } from './stage.ts';
 import { firstNotes } from './survey.ts';
 import { Surveyor } from './surveyor.ts';
 
@@ -95,8 +96,7 @@ export class Versions {
   preview(revision: string): Promise<RequestResult<'previewRevert'>> {
     const { repository } = this.#tools;
     return this.#locked(async () => {
-      const target = await this.#ancestor(revision);
-      const [current, head] = [await this.#stage(), await repository.head()];
+      const [target, head, current] = await this.#lookBeforeRevert(revision);
       const { changes, notes } = await planRestore(this.#tools, current, target);
       const diff = { ...listed(changes), ...(await repository.patch(current, target)) };
       const unsavedWork = !isSameState(current, head ?? NOTHING);
@@ -106,11 +106,13 @@ export class Versions {
 
   revert(order: RevertOrder): Promise<Reverted> {
     return this.#locked(async () => {
-      const target = await this.#ancestor(order.revision);
       await order.requireQuiet();
-      const saved = await this.#save('Saved before a revert');
+      const [target, head, current] = await this.#lookBeforeRevert(order.revision);
+      const [saved, { plan, changes, notes }] = await together(
+        this.#record(head, current, 'Saved before a revert'),
+        planRestore(this.#tools, current, target),
+      );
       const previous = saved.version.id;
-      const { plan, changes, notes } = await planRestore(this.#tools, saved, target);
       const outcome = { previous, fileCount: changes.length, notRestored: firstNotes(notes) };
       if (saved.tree === target.tree && changes.length === 0) return { status: 'noop', head: previous, ...outcome };
       await order.requireQuiet();
@@ -202,6 +204,10 @@ export class Versions {
     }
   }
 
+  #lookBeforeRevert(revision: string): Promise<[Commit, Commit | null, Staged]> {
+    return together(this.#ancestor(revision), this.#tools.repository.head(), this.#stage());
+  }
+
   async #ancestor(revision: string): Promise<Commit> {
     const { repository } = this.#tools;
     const { commit } = await repository.resolve(revision);
@@ -212,36 +218,25 @@ export class Versions {
     );
   }
 
-  /** Brings the index up to date with the home, by literal paths. */
-  async #stage(): Promise<State & { held: string[] }> {
-    const { git, surveyor, home, scope } = this.#tools;
-    const [tracked, touched] = await Promise.all([
-      git.text(['ls-files', '-z']),
-      git.text(['diff-files', '-z', '--name-only', '--ignore-submodules']),
-    ]);
-    const { knownSecrets } = this.#options;
-    const found = await surveyor.call('survey', { home, scope, knownSecrets, tracked, touched });
-    const limitMs = tracked === '' ? FIRST_COMMIT_LIMIT_MS : CALL_LIMIT_MS;
-    const feed = async (paths: string[], ...flags: string[]): Promise<void> => {
-      if (paths.length > 0)
-        await git.text(['update-index', ...flags, '-z', '--stdin'], { input: nulList(paths), limitMs });
-    };
-    await feed(found.remove, '--force-remove');
-    await feed(found.update, '--add', '--remove', '--replace');
-    this.notCovered = found.notCovered;
-    return { tree: (await git.text(['write-tree'], { limitMs })).trim(), modes: found.modes, held: found.held };
+  async #stage(): Promise<Staged> {
+    const staged = await stage(this.#tools, this.#options.knownSecrets);
+    this.notCovered = staged.notCovered;
+    return staged;
   }
 
-  async #save(occasion?: string): Promise<Commit & { held: string[] }> {
+  async #save(occasion?: string): Promise<Commit> {
+    return this.#record(...(await together(this.#tools.repository.head(), this.#stage())), occasion);
+  }
+
+  async #record(head: Commit | null, state: State, occasion?: string): Promise<Commit> {
     const { repository } = this.#tools;
-    const [head, state] = [await repository.head(), await this.#stage()];
-    if (head && isSameState(state, head)) return { ...head, held: state.held };
+    if (head && isSameState(state, head)) return head;
     const changes = await repository.changes(head ?? NOTHING, state);
-    if (head?.tree === state.tree && changes.length === 0) return { ...head, held: state.held };
+    if (head?.tree === state.tree && changes.length === 0) return head;
     const what = changes.length === 1 ? (changes[0]?.path ?? '') : `${countOf(changes.length, 'file')} changed`;
     const subject = `${new Date().toISOString().slice(0, 19)}Z ${occasion ? `${occasion}: ` : ''}${what}`;
     const commit = await repository.commit(state, head?.version.id ?? null, subject);
     this.lastVersionAt = commit.version.at;
-    return { ...commit, held: state.held };
+    return commit;
   }
 }
