@@ -22,7 +22,8 @@ await reportingSetupErrors(async () => {
     throw new SetupError('Nothing sent: this Node is too old. Use the hardware stop, then run "npm run setup".');
   }
   if (!isNewEnough()) process.exit(await rerunOnNewerNode());
-  if (urgent) return;
+  // A checkpoint comes before each of an agent's edits, and needs no Zenoh.
+  if (urgent || (command === 'checkpoint' && existsSync(cli))) return;
   await (await import('./setup/zenoh.mjs')).ensureZenoh();
   // An installed package comes built, and without the means to build.
   if (!existsSync(join(ROOT, 'electron.vite.config.ts'))) return;

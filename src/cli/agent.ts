@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../shared/refusal.ts';
 import type * as work from './agent/commands.ts';
 import { UsageError } from './output.ts';
-import { run } from './run.ts';
+import { repeated, run } from './run.ts';
 
 /** Loads the agent's code only when one of its commands runs. On a peer, whatever is refused is a matter of set-up. */
 const action = (name: keyof typeof work): ReturnType<typeof run> =>
@@ -13,8 +13,6 @@ const action = (name: keyof typeof work): ReturnType<typeof run> =>
       throw error instanceof Refusal ? new UsageError(error.message) : error;
     }
   });
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function registerAgentCommands(program: Command): void {
   const agent = program

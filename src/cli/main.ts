@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { registerAgentCommands } from './agent.ts';
 import { registerAuditCommands } from './audit.ts';
+import { registerCheckpointCommands } from './checkpoints.ts';
 import { EXIT } from './context.ts';
 import type { ConnectOptions } from './fleet/setup.ts';
 import { registerRecoveryCommands } from './recovery.ts';
@@ -129,6 +130,7 @@ operators
   .action(run(async (options, { args: [name = ''] }) => (await setup()).operators(options, { revoke: name })));
 
 registerRecoveryCommands(program);
+registerCheckpointCommands(program);
 registerAgentCommands(program);
 registerAuditCommands(program);
 

@@ -11,3 +11,6 @@ export function run(work: Work): (this: Command) => Promise<void> {
     process.exitCode = await report(options.json, () => work(options, this));
   };
 }
+
+/** For an option that may be given more than once. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Agent } from '../agent/agent.ts';
+import { capture } from '../agent/checkpoints/capture.ts';
 import type { AgentOptions } from '../agent/setup.ts';
 import { STORIES, type Edit } from './agents-stories.ts';
 
@@ -41,12 +42,13 @@ export function openDemoAgents({ ids, dir, operatorKey, ...common }: DemoAgentOp
   return Promise.all(
     stories.map(([id, { task, line, edits }]) => {
       const home = join(root, id, 'home');
+      const sessionsDir = join(root, id, 'sessions');
       mkdirSync(home, { recursive: true });
       apply(home, edits[0] ?? {});
       return Agent.open({
         ...{ ...common, id, home, task },
         stateDir: join(root, id, 'state'),
-        sessionsDir: join(root, id, 'sessions'),
+        sessionsDir,
         env: { PATH: process.env.PATH, DEMO_PID: String(process.pid), DEMO_LINE: line },
         command: ['sh', join(root, 'work.sh')],
         access: { [operatorKey]: 'owner' },
@@ -54,7 +56,12 @@ export function openDemoAgents({ ids, dir, operatorKey, ...common }: DemoAgentOp
           writeFileSync(join(root, 'work.sh'), WORK);
           for (const edit of edits.slice(1)) {
             await versions.save();
-            apply(home, edit);
+            // Each file is one tool call, so a session can be rewound to the middle of a version.
+            for (const [path, content] of Object.entries(edit)) {
+              const tool = content === null ? 'delete_file' : 'write_file';
+              capture({ sessionsDir, session: 'night-shift', title: task, tool, paths: [path], from: home });
+              apply(home, { [path]: content });
+            }
           }
         },
       });

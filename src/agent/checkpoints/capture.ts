@@ -1,6 +1,6 @@
 import { basename, isAbsolute, relative, resolve } from 'node:path';
 import { isUsablePath, resolveExisting, Workspace, type Finding } from './disk/workspace.ts';
-import { DEFAULT_MAX_CAPTURE_BYTES, MAX_CHECKPOINT_FILES, MAX_FILE_BYTES, mebibytes } from './limits.ts';
+import { DEFAULT_MAX_CAPTURE_BYTES, MAX_CHECKPOINT_FILES, MAX_FILE_BYTES, sizeText } from './limits.ts';
 import { CheckpointRefusal, orNull, refusingIoErrors } from './refusal.ts';
 import { Blobs } from './session/blobs.ts';
 import { EVENT } from './session/format.ts';
@@ -130,7 +130,7 @@ class Snapshot {
     if (found.kind === 'missing' || found.kind === 'blocked') {
       this.entries.set(path, { path, absent: true });
     } else if (found.kind === 'large') {
-      this.#skip(path, `It is larger than ${mebibytes(this.#maxBytes)}.`, { bytes: found.stats.size });
+      this.#skip(path, `It is larger than ${sizeText(this.#maxBytes)}.`, { bytes: found.stats.size });
     } else if (found.kind === 'file') {
       // zero leaves out a field that is zero.
       const mode = found.stats.mode & 0o777 || undefined;

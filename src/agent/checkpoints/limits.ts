@@ -10,8 +10,8 @@ export const MAX_CHECKPOINT_FILES = 100_000;
 export const MAX_PATH_LENGTH = 4096;
 export const LOCK_WAIT_MS = 10_000;
 
-export function mebibytes(bytes: number): string {
-  return `${Number((bytes / MIB).toFixed(2))} MiB`;
+export function sizeText(bytes: number): string {
+  return bytes < MIB / 10 ? `${bytes} bytes` : `${Number((bytes / MIB).toFixed(2))} MiB`;
 }
 
 /** A list in one reply stays under this as JSON, so that it fits one message however little it compresses. */

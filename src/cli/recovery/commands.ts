@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LISTEN_MS } from '../../main/recovery/recovery.ts';
-import { countOf, plainLines } from '../../shared/plain-text.ts';
-import type { AgentView, Diff, PathNotes } from '../../shared/recovery.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import type { AgentView, Diff } from '../../shared/recovery.ts';
 import type { CommonOptions } from '../context.ts';
 import { until } from '../fleet/join.ts';
-import { printJson, printLines, table, type Outcome } from '../output.ts';
+import { printLines, table, type Outcome } from '../output.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
 import { request, withAgents } from './ask.ts';
+import { noteLines, printText, timeOf } from './print.ts';
 
 interface Flags {
   limit?: string;
@@ -18,26 +19,10 @@ interface Flags {
 type Work = (options: CommonOptions, words: string[], flags: Flags) => Promise<Outcome | number>;
 
 const short = (id: string): string => id.slice(0, 7);
-const timeOf = (at: number | null): string => (at === null ? '-' : `${new Date(at).toISOString().slice(0, 19)}Z`);
-
-function noteLines(heading: string, { first, count }: PathNotes): string[] {
-  const more = count > first.length ? [`  and ${count - first.length} more`] : [];
-  return count === 0 ? [] : [heading, ...first.map(({ path, why }) => `  ${path}: ${why}`), ...more];
-}
 
 function fileLines({ files, fileCount }: Diff): string[] {
   const more = fileCount > files.length ? [`  and ${fileCount - files.length} more`] : [];
   return [...files.map(({ change, path }) => `  ${change.padEnd(8)}  ${path}`), ...more];
-}
-
-/** Tabs and line ends are kept, which `printLines` would spell out. */
-function printText(json: boolean, value: unknown, heading: string[], text: string): number {
-  if (json) printJson(value);
-  else {
-    printLines(heading);
-    process.stdout.write(plainLines(text));
-  }
-  return 0;
 }
 
 function troublesOf({ peer, offeredKey, versioningOff, warnings, notCovered }: AgentView): string[] {

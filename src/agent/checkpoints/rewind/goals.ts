@@ -1,7 +1,7 @@
 /** Works out, from the checkpoints after a point, what each file was at that point. */
 import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import { foldersAbove, inside, isUsablePath, type Workspace } from '../disk/workspace.ts';
-import { mebibytes } from '../limits.ts';
+import { sizeText } from '../limits.ts';
 import { CheckpointRefusal } from '../refusal.ts';
 import type { Checkpoint, Entry } from '../session/log.ts';
 
@@ -118,9 +118,7 @@ export class Goals {
     if (missingAt !== undefined) return { state: null, why: `It did not exist at checkpoint ${missingAt}.` };
     if (absent && !skipped) return { state: null, vacant: true, why: `It did not exist at checkpoint ${sequence}.` };
     if (skipped || !blob) {
-      const cause = bytes
-        ? `was too large to capture (${bytes < 20_000 ? `${bytes} bytes` : mebibytes(bytes)})`
-        : 'was not captured';
+      const cause = bytes ? `was too large to capture (${sizeText(bytes)})` : 'was not captured';
       return { why: `It ${cause} at checkpoint ${sequence}.` };
     }
     return {

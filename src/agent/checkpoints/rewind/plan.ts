@@ -1,7 +1,7 @@
 /** Compares what each file should be with what it is. Nothing in the workspace is written here. */
 import type { Stats } from 'node:fs';
 import type { Finding, Workspace } from '../disk/workspace.ts';
-import { MAX_FILE_BYTES, mebibytes } from '../limits.ts';
+import { MAX_FILE_BYTES, sizeText } from '../limits.ts';
 import { sha256, type ContentSource } from '../session/blobs.ts';
 import { IS_LINK, type FileState, type Goal } from './goals.ts';
 
@@ -79,7 +79,7 @@ function obstacleIn(found: Finding): string | null {
     case 'special':
       return 'It is no longer a regular file.';
     case 'large':
-      return `It is now larger than ${mebibytes(MAX_FILE_BYTES)}, too large to save first.`;
+      return `It is now larger than ${sizeText(MAX_FILE_BYTES)}, too large to save first.`;
     case 'unreadable':
       return `It cannot be read (${found.code}), so it cannot be saved first.`;
     default:

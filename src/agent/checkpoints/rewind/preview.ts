@@ -4,7 +4,7 @@ import { createTwoFilesPatch, OMIT_HEADERS } from 'diff';
 import type { Preview, PreviewFile } from '../../../shared/checkpoints.ts';
 import { isSecretPath, redact } from '../../secrets.ts';
 import { foldersAbove } from '../disk/workspace.ts';
-import { firstThatFit, MAX_CHECKPOINT_FILES, mebibytes } from '../limits.ts';
+import { firstThatFit, MAX_CHECKPOINT_FILES, sizeText } from '../limits.ts';
 import { tokenOf, type Course, type Site } from './course.ts';
 import { plan, type Step } from './plan.ts';
 
@@ -35,7 +35,7 @@ export function preview({ workspace }: Site, course: Course, { offset, limit }: 
     const found = workspace.inspect(path, MAX_COMPARED_BYTES);
     const then = (to && course.read(to.hash)) ?? Buffer.alloc(0);
     if (found.kind === 'large' || then.length > MAX_COMPARED_BYTES) {
-      return { note: `No diff is shown for a file over ${mebibytes(MAX_COMPARED_BYTES)}.` };
+      return { note: `No diff is shown for a file over ${sizeText(MAX_COMPARED_BYTES)}.` };
     }
     return diff(found.kind === 'file' ? found.content : Buffer.alloc(0), then, knownSecrets);
   }

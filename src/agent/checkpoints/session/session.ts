@@ -2,7 +2,7 @@ import fs, { constants } from 'node:fs';
 import { parse } from 'lossless-json';
 import { Folder, readAt, uniqueSuffix } from '../disk/folder.ts';
 import { closing, libc, LOCK_EX_NOW } from '../disk/libc.ts';
-import { LOCK_WAIT_MS, MAX_LOG_BYTES, MAX_METADATA_BYTES, mebibytes } from '../limits.ts';
+import { LOCK_WAIT_MS, MAX_LOG_BYTES, MAX_METADATA_BYTES, sizeText } from '../limits.ts';
 import { CheckpointRefusal, orNull } from '../refusal.ts';
 import {
   checkSessionId,
@@ -142,7 +142,7 @@ export class Session {
   }
 
   #tooLarge(name: string, maxBytes: number): CheckpointRefusal {
-    const message = `${name} of session "${this.id}" is past its limit of ${mebibytes(maxBytes)}. Start a new session.`;
+    const message = `${name} of session "${this.id}" is past its limit of ${sizeText(maxBytes)}. Start a new session.`;
     return new CheckpointRefusal('too-large', message);
   }
 }
