@@ -81,10 +81,10 @@ test('previews, rewinds and undoes on a real agent, and finds each step in the h
   await button(page, '#2 shell').click();
 
   await expect(page.getByRole('list', { name: 'What would happen' }).getByRole('listitem')).toHaveText([
-    /^Restore\s*limits.yaml As it was at checkpoint 2/,
+    /^Restore\s*limits.yaml – As it was at checkpoint 2/,
     /^Restore\s*経路.txt .*It is missing now/,
-    /^Delete\s*<b>new.txt It did not exist/,
-    /^Keep\s*run.log It is new, and no checkpoint names it/,
+    /^Delete\s*<b>new.txt – It did not exist/,
+    /^Keep\s*run.log – It is new, and no checkpoint names it/,
   ]);
   await expect(page.getByRole('group', { name: 'Diff' })).toContainText(/-speed: 9\s*\+speed: 2[^]*-<img src=x>/);
   await expect(button(page, 'Rewind coder')).toBeDisabled();

@@ -142,7 +142,7 @@ export const NOT_RECORDED =
 export const ACTION_WORDS: Record<PreviewFile['action'], string> = {
   restore: 'Restore',
   delete: 'Delete',
-  leave: 'Cannot',
+  leave: 'Leave',
   unnamed: 'Keep',
 };
 

@@ -1,4 +1,5 @@
-import { basename, isAbsolute, relative, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, isAbsolute, join, relative, resolve } from 'node:path';
 import { isUsablePath, resolveExisting, Workspace, type Finding } from './disk/workspace.ts';
 import { DEFAULT_MAX_CAPTURE_BYTES, MAX_CHECKPOINT_FILES, MAX_FILE_BYTES, sizeText } from './limits.ts';
 import { CheckpointRefusal, orNull, refusingIoErrors } from './refusal.ts';
@@ -40,8 +41,14 @@ export function capture(request: CaptureRequest): CaptureResult {
     throw new CheckpointRefusal('invalid', 'A path is empty, too long or not text.');
   return refusingIoErrors(() => {
     const writer = pid === undefined ? undefined : identifyWriter(pid);
-    // A mistyped folder must not become a session's workspace for good.
-    Workspace.use(from, ['/'], [sessionsDir], ({ path }) => Session.create(sessionsDir, id, { title, cwd: path }, now));
+    if (!existsSync(join(sessionsDir, id))) {
+      Workspace.use(from, ['/'], [sessionsDir], (workspace) => {
+        // A mistyped folder must not become a session's workspace for good.
+        if (workspace.inspect('.', 0).kind !== 'folder')
+          throw new CheckpointRefusal('no-workspace', `${from} is not a folder.`);
+        Session.create(sessionsDir, id, { title, cwd: workspace.path }, now);
+      });
+    }
     return Session.use(sessionsDir, id, (session) =>
       // One hold of the lock, or a rewind could prune the blobs before their event is written.
       session.locked(() =>
@@ -92,6 +99,7 @@ class Snapshot {
       } else {
         const found = workspace.inspect(path, this.#maxBytes);
         if (found.kind === 'folder') this.#addFolder(path, new Set(exclude));
+        else if (path === '.' && found.kind === 'missing') this.folders.add(path);
         else this.#add(path, found);
       }
     }

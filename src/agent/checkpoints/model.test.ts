@@ -1,6 +1,8 @@
+import fs from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Bed, SESSION } from './testing/bed.ts';
+import { previewSchema, sessionListSchema, timelineSchema } from '../../shared/checkpoints.ts';
+import { Bed, filesIn, SESSION } from './testing/bed.ts';
 import { refusalOf } from './testing/setup.ts';
 
 const numRuns = Number(process.env.ALLSTOP_TEST_RUNS ?? 40);
@@ -133,3 +135,61 @@ test(
     await fc.assert(property, { numRuns: numRuns * 2, seed });
   },
 );
+
+test('a session spoilt in any way is either refused with nothing changed, or rewound and undone exactly', async () => {
+  const field = fc.constantFrom(
+    'path',
+    'blob',
+    'absent',
+    'skipped',
+    'mode',
+    'files',
+    'folders',
+    'omitted',
+    'writer',
+    'sequence',
+    'type',
+    'payload',
+    'createdAt',
+    'cwd',
+    'eventCount',
+  );
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom('..', '/', 'dir/', './/a', ['..'], ['/'], ['a/..'], ['./']),
+  );
+  const spoiling = fc.oneof(
+    fc.tuple(field, value).map(
+      ([name, json]) =>
+        (text: string) =>
+          text.replace(`"${name}":`, () => `"${name}":${JSON.stringify(json)},"was":`),
+    ),
+    fc.tuple(fc.nat(), fc.nat(9), fc.string({ maxLength: 3 })).map(
+      ([at, length, put]) =>
+        (text: string) =>
+          text.slice(0, at % text.length) + put + text.slice((at % text.length) + length),
+    ),
+  );
+  const property = fc.property(
+    fc.constantFrom('events.jsonl', 'events.jsonl', 'metadata.json'),
+    spoiling,
+    (name, spoil) =>
+      inNewBed((bed) => {
+        bed.write({ a: 'old', 'dir/b': 'old' });
+        bed.capture(['.', 'new', '../up'], { pid: process.pid });
+        bed.edit({ a: 'new', 'dir/b': null, new: 'new' });
+        // The writer is of an earlier boot, so that the rewind may go ahead.
+        fs.writeFileSync(bed.sessionPath('events.jsonl'), bed.log().replace('"boot":"', '"boot":"x'));
+        fs.writeFileSync(bed.sessionPath(name), spoil(fs.readFileSync(bed.sessionPath(name), 'utf8')));
+        const [everything, files] = [filesIn(bed.root), bed.files()];
+
+        sessionListSchema.parse(bed.store.sessions({ offset: 0, limit: 9 }));
+        refusalOf(() => timelineSchema.parse(bed.store.timeline(SESSION, undefined, 9)));
+        refusalOf(() => previewSchema.parse(bed.preview(0)));
+        if (refusalOf(() => bed.rewind(0)) !== 'not refused') return expect(filesIn(bed.root)).toEqual(everything);
+        expect([bed.rewind({ undo: 1 }).outcome, bed.files()]).toEqual(['complete', files]);
+        expect(Object.keys(filesIn(bed.root)).filter((path) => !/^(home|sessions|saves)\//.test(path))).toEqual([]);
+      }),
+  );
+  await fc.assert(property, { numRuns: numRuns * 3, seed });
+}, 600_000);

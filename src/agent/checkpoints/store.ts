@@ -15,7 +15,7 @@ import { CheckpointRefusal, refusingIoErrors } from './refusal.ts';
 import { eventsThrough, withCourse, type Site } from './rewind/course.ts';
 import { preview, type Page } from './rewind/preview.ts';
 import { carryOut, settle, type Consent } from './rewind/rewind.ts';
-import { Saves, unsettledSessions } from './rewind/saves.ts';
+import { PENDING, Saves, unsettledSessions } from './rewind/saves.ts';
 import { Blobs } from './session/blobs.ts';
 import { EVENT, sessionIdsIn, timeOf } from './session/format.ts';
 import { Log, type LoggedEvent } from './session/log.ts';
@@ -124,15 +124,14 @@ export class CheckpointStore {
 
   /** What a request to rewind came to, if it took effect. */
   rewoundBy(request: string): RewindResult | null {
-    const [unsettled] = this.recover();
     for (const session of sessionIdsIn(this.#options.savesDir)) {
       const saves = new Saves(this.#options.savesDir, session);
+      if (saves.journal(PENDING)?.request === request) this.#locked(session, () => null);
       for (const id of saves.ids()) {
         const answer = saves.summary(id)?.answer;
         if (answer?.request === request) return { ...answer.result, id };
       }
     }
-    if (unsettled !== undefined) throw new CheckpointRefusal('io-failed', unsettled);
     return null;
   }
 

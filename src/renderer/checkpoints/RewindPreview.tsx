@@ -132,7 +132,7 @@ function Files({ files }: { files: PreviewFile[] }): ReactNode {
                 <Text>{path}</Text>
               </code>{' '}
               <span className="muted">
-                <Text>{`${why} ${note}`}</Text>
+                <Text>{`– ${why} ${note}`}</Text>
               </span>
             </span>
           </li>

@@ -40,7 +40,7 @@ export class Workspace {
   readonly path: string;
   /** Its path from the allowed folder that it is in. */
   readonly within: string;
-  readonly root: Folder;
+  readonly #base: Folder;
   readonly #reserved: string[];
   /** Neighbours usually come one after another. */
   #last: { path: string; folder: Folder } | undefined;
@@ -54,15 +54,14 @@ export class Workspace {
   ): Result {
     const place = Workspace.locate(cwd, allowed, reserved);
     if (typeof place === 'string') throw new CheckpointRefusal('no-workspace', place);
-    const root = Folder.open(place.base).use((base) => orNull(() => base.descend(place.within), 'ENOENT', 'ENOTDIR'));
-    if (!root) throw new CheckpointRefusal('no-workspace', `The workspace ${cwd} is not a folder.`);
-    const workspace = new Workspace(place.base, place.within, root, reserved);
-    try {
-      return work(workspace);
-    } finally {
-      workspace.forget();
-      root.close();
-    }
+    return Folder.open(place.base).use((base) => {
+      const workspace = new Workspace(base, join(place.base, place.within), place.within, reserved);
+      try {
+        return work(workspace);
+      } finally {
+        workspace.forget();
+      }
+    });
   }
 
   /** Where a workspace is, or why it may not be used. */
@@ -81,11 +80,16 @@ export class Workspace {
     return `The workspace ${cwd} is outside ${allowed.join(' and ')}.`;
   }
 
-  private constructor(base: string, within: string, root: Folder, reserved: string[]) {
-    this.path = join(base, within);
+  private constructor(base: Folder, path: string, within: string, reserved: string[]) {
+    this.path = path;
     this.within = within;
-    this.root = root;
+    this.#base = base;
     this.#reserved = reserved.flatMap((folder) => inside(this.path, resolveExisting(folder)) ?? []);
+  }
+
+  /** Opens a folder, making what is missing if given a mode for it. Even the workspace itself may have been deleted. */
+  open(folder: string, mode?: number): Folder {
+    return this.#base.descend(join(this.within, folder), mode);
   }
 
   /** The workspace's own name for whatever an absolute path leads to, or null if that is outside or unknown. */
@@ -104,13 +108,13 @@ export class Workspace {
     try {
       if (this.#last?.path !== parent) {
         this.forget();
-        this.#last = { path: parent, folder: this.root.descend(parent) };
+        this.#last = { path: parent, folder: this.open(parent) };
       }
     } catch (error) {
       if (!isSystemError(error)) throw error;
       if (error.code === 'ENOENT') return { kind: 'missing' };
       // A link in the way gives the same error as a file does.
-      const above = error.code === 'ENOTDIR' ? this.inspect(parent, -1) : null;
+      const above = error.code === 'ENOTDIR' && parent !== '.' ? this.inspect(parent, -1) : null;
       if (above?.kind === 'large') return { kind: 'blocked', by: parent };
       if (above?.kind === 'blocked' || above?.kind === 'link') return above;
       return { kind: 'unreadable', code: error.code };
@@ -125,7 +129,7 @@ export class Workspace {
 
   /** Everything under a folder, in order. What `prune` names or is off limits is given as `other` and not entered. */
   *walk(path: string, prune: (path: string) => boolean): Generator<[path: string, found: Found]> {
-    const entries = orNull(() => this.root.descend(path).use((folder) => folder.list()));
+    const entries = orNull(() => this.open(path).use((folder) => folder.list()));
     if (!entries) {
       yield [path, 'unreadable'];
       return;

@@ -41,7 +41,7 @@ export function apply(workspace: Workspace, steps: Step[], read: ContentSource, 
   const stillThere = (folder: Folder, path: string): boolean => folder.location === join(workspace.path, path);
 
   function deleteFrom(path: string, group: Step[], flusher: Flusher): void {
-    workspace.root.descend(path).use((folder) => {
+    workspace.open(path).use((folder) => {
       if (!stillThere(folder, path)) {
         leave(group, MOVED);
         return;
@@ -83,7 +83,7 @@ export function apply(workspace: Workspace, steps: Step[], read: ContentSource, 
     try {
       for (const [path, group] of groups) {
         attempt(group, () => {
-          const folder = workspace.root.descend(path, 0o755);
+          const folder = workspace.open(path, 0o755);
           opened.push({ folder, path, group });
           group.forEach((step, index) => attempt([step], () => stage(folder, step, `${prefix}${index}`, flusher)));
         });
@@ -117,7 +117,7 @@ export function apply(workspace: Workspace, steps: Step[], read: ContentSource, 
 export function removeTemporaries(workspace: Workspace, changes: Change[], prefix: string): void {
   for (const [path] of byFolder(changes)) {
     orNull(() =>
-      workspace.root.descend(path).use((folder) => {
+      workspace.open(path).use((folder) => {
         for (const { name } of folder.list()) if (name.startsWith(prefix)) folder.remove(name);
       }),
     );

@@ -345,6 +345,16 @@ describe('restoring', () => {
     expect(bed.files()).toEqual(after);
   });
 
+  test('brings back a workspace that was deleted whole', () => {
+    const bed = newBed({ a: 'a', 'dir/b': 'b' });
+    bed.capture(['.']);
+    fs.rmSync(bed.workspace, { recursive: true });
+    expect(bed.capture(['.']).skipped).toEqual([]);
+    expect(bed.preview(0).counts).toMatchObject({ restore: 2, leave: 0 });
+    expect(fs.existsSync(bed.workspace)).toBe(false);
+    expect([bed.rewind(0).outcome, bed.files()]).toEqual(['complete', { a: 'a', 'dir/b': 'b' }]);
+  });
+
   test('does not clear the way by deleting a file that no checkpoint names', () => {
     const bed = newBed({ one: 'file', 'two/a': 'a' });
     bed.capture(['one', 'two/a']);

@@ -46,6 +46,7 @@ export function carryOut(site: Site, course: Course, consent: Consent): RewindRe
       const pruned = blobs.names().filter((name) => !needed.has(name));
       return {
         workspace: workspace.path,
+        request: consent.request,
         temporaryPrefix: `.allstop-${uniqueSuffix()}-`,
         logBefore,
         changes: steps.filter(changes).map(({ path, from, to }) => ({ path, from, to })),

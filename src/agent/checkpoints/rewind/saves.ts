@@ -37,6 +37,8 @@ export function grewFrom(log: Buffer, { hash, bytes }: LogMark): boolean {
 type Places = Record<string, [offset: number, length: number]>;
 
 export interface Journal {
+  /** The id of the request, by which its outcome can be found later. */
+  request?: string | undefined;
   workspace: string;
   temporaryPrefix: string;
   logBefore: LogMark;
