@@ -69,6 +69,15 @@ describe('capture', () => {
     ]);
   });
 
+  test('works under a folder that may be passed through but not read', () => {
+    const bed = newBed({ a: 'a' });
+    asOrdinaryUser(bed, () => {
+      fs.chmodSync(join(bed.root, 'home'), 0o111);
+      expect(bed.capture(['a']).captured).toBe(1);
+      fs.chmodSync(join(bed.root, 'home'), 0o755);
+    });
+  });
+
   test('skips a pipe without waiting for it', () => {
     const bed = newBed();
     execFileSync('mkfifo', [bed.path('pipe')]);

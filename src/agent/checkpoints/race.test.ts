@@ -29,6 +29,9 @@ test.each(['dir', 'dir/deep', 'dir/deep/a'])(
       expect(round).toBeLessThan(rounds + 2000);
       const before = Number(bed.metadata().eventCount);
       bed.appendAsZero({ path: 'dir/deep/a', text: `round ${round}` }, { path: 'dir/deep/made', absent: true });
+      // In turn as zero's checkpoint, whose paths are resolved first, and as ours, whose paths are taken as written.
+      if (round % 2 === 1)
+        fs.writeFileSync(bed.sessionPath('events.jsonl'), bed.log().replace(/}}\n$/, ',"resolved":true}}\n'));
       bed.capture(['.', 'dir/deep/a', 'dir/deep/extra']);
       expect(JSON.stringify([filesIn(bed.sessionPath('checkpoints')), bed.preview(before)])).not.toContain('SECRET');
       const refusal = refusalOf(() => {

@@ -8,10 +8,11 @@ describe('listing', () => {
   test('gives the newest session first, then by id, and passes over bad names and unreadable metadata', () => {
     const bed = newBed();
     expect(bed.store.sessions({ offset: 0, limit: 9 }).sessions).toEqual([]);
-    for (const [session, second] of Object.entries({ b: 1, a: 1, newest: 2, broken: 3, renamed: 3 })) {
+    for (const [session, second] of Object.entries({ b: 1, a: 1, newest: 2, broken: 3, renamed: 3, deep: 3 })) {
       bed.capture(['x'], { session, now: new Date(second * 1000) });
     }
     fs.writeFileSync(bed.sessionPath('metadata.json', 'broken'), '{');
+    fs.writeFileSync(bed.sessionPath('metadata.json', 'deep'), `{"a":${'['.repeat(1e5)}${']'.repeat(1e5)}}`);
     fs.renameSync(bed.sessionPath('', 'renamed'), bed.sessionPath('', 'bad name'));
     const ids = (offset, limit) => bed.store.sessions({ offset, limit }).sessions.map(({ id }) => id);
     expect([ids(0, 9), ids(1, 1)]).toEqual([['newest', 'a', 'b'], ['a']]);

@@ -32,7 +32,8 @@ describe('allstop checkpoint', () => {
     expect(bed.events()[0].payload.files.map(({ path }) => path)).toEqual(['a', 'lib/b', 'new']);
     const loaded = fs.readFileSync(join(bed.root, 'loaded'), 'utf8');
     expect(loaded).toContain('checkpoints/capture.ts');
-    expect(loaded).not.toMatch(/src\/mesh\/|node_modules\/zod\//);
+    // Only the few lines that set koffi up are shared with the Zenoh link.
+    expect(loaded).not.toMatch(/src\/mesh\/(?!native\/load-library)|node_modules\/zod\//);
   });
 
   test("follows zero's variables, and names a skipped file without failing", async () => {

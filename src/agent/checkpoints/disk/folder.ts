@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs, { constants, type Dirent, type Stats } from 'node:fs';
 import { isSystemError, orNull } from '../refusal.ts';
-import { AT_FDCWD, AT_REMOVEDIR, closing, libc, O_CLOEXEC } from './libc.ts';
+import { AT_FDCWD, AT_REMOVEDIR, closing, libc, O_CLOEXEC, O_PATH } from './libc.ts';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = constants;
 
@@ -91,10 +91,16 @@ export class Folder {
 
   /** Opens the folder at a relative path, making what is missing if given a mode for it. */
   descend(path: string, mode?: number): Folder {
-    const step = (from: Folder, name: string): Folder =>
-      mode === undefined ? from.child(name) : from.ensureChild(name, mode);
     const [first = '.', ...rest] = path.split('/');
-    return rest.reduce((parent, name) => parent.use(() => step(parent, name)), step(this, first));
+    const step = (from: Folder, name: string, last: boolean): Folder => {
+      if (mode !== undefined) return from.ensureChild(name, mode);
+      // A folder on the way, such as /home, may let us pass without letting us read it.
+      return last ? from.child(name) : new Folder(from.open(name, O_PATH | O_DIRECTORY));
+    };
+    return rest.reduce(
+      (parent, name, index) => parent.use(() => step(parent, name, index === rest.length - 1)),
+      step(this, first, rest.length === 0),
+    );
   }
 
   list(): Dirent[] {

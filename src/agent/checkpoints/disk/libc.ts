@@ -1,10 +1,12 @@
 /** The system calls that Node lacks: a lock that zero honours, and file operations relative to an open folder. */
 import { getSystemErrorMap } from 'node:util';
 import koffi from 'koffi';
+import { loadLibrary } from '../../../mesh/native/load-library.ts';
 import { CheckpointRefusal } from '../refusal.ts';
 
 // Linux's values, the same on x64 and arm64.
 export const O_CLOEXEC = 0o2000000;
+export const O_PATH = 0o10000000;
 export const AT_FDCWD = -100;
 export const AT_REMOVEDIR = 0x200;
 export const LOCK_EX_NOW = 2 | 4;
@@ -28,9 +30,7 @@ function bind(): Libc {
       'Checkpoints need Linux: here a rewind could not be kept inside its workspace.',
     );
   }
-  // koffi takes settings only before its first use in a thread, and the Zenoh link may come later and need these.
-  if (koffi.config().async_stack_size !== 4 << 20) koffi.config({ async_stack_size: 4 << 20, resident_async_pools: 2 });
-  const library = koffi.load(null);
+  const library = loadLibrary(null);
   const call = (syscall: string, ...parameters: string[]): ((...values: (number | string)[]) => number) => {
     const native = library.func(syscall, 'int', parameters) as (...values: unknown[]) => number;
     return (...values) => {

@@ -149,7 +149,12 @@ export class Session {
 
 /** For an object that will be written again: its numbers keep every digit. */
 export function parseExactly(text: string): Record<string, unknown> {
-  return parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Record<string, unknown>;
+  try {
+    return parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Record<string, unknown>;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new CheckpointRefusal('too-large', 'The session holds JSON that is nested too deeply.');
+  }
 }
 
 /** Enough of the end of a log to hold its last whole line, and whatever follows that. */
