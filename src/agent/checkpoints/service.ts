@@ -11,6 +11,9 @@ import { unsettledSessions } from './rewind/saves.ts';
 import type { CheckpointStore, StoreOptions } from './store.ts';
 import type { Job } from './store.worker.ts';
 
+/** Frequent collections free the buffers of files that have been dealt with, so memory does not grow with the job. */
+const resourceLimits = { maxYoungGenerationSizeMb: 2 };
+
 export class Checkpoints {
   /** Rewinds that were cut short and could be neither finished nor undone, a sentence each. */
   warnings: string[] = [];
@@ -31,7 +34,10 @@ export class Checkpoints {
   ): Promise<ReturnType<CheckpointStore[Name]>> {
     return this.#queue.run(async () => {
       const workerData: Job = { options: this.#options, name, args };
-      const worker = new Worker(new URL(`./store.worker${extname(import.meta.url)}`, import.meta.url), { workerData });
+      const worker = new Worker(new URL(`./store.worker${extname(import.meta.url)}`, import.meta.url), {
+        workerData,
+        resourceLimits,
+      });
       const [outcome] = (await once(worker, 'message')) as [Outcome<ReturnType<CheckpointStore[Name]>>];
       if (!outcome.ok) throw new RecoveryError(outcome.code, outcome.message);
       return outcome.value;
