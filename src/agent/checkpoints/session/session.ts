@@ -2,7 +2,7 @@ import fs, { constants } from 'node:fs';
 import { parse } from 'lossless-json';
 import { Folder, readAt, uniqueSuffix } from '../disk/folder.ts';
 import { closing, libc, LOCK_EX_NOW } from '../disk/libc.ts';
-import { LOCK_WAIT_MS, MAX_LOG_BYTES, MAX_METADATA_BYTES, mebibytes } from '../limits.ts';
+import { LOCK_WAIT_MS, MAX_LOG_BYTES, MAX_METADATA_BYTES, sizeText } from '../limits.ts';
 import { CheckpointRefusal, orNull } from '../refusal.ts';
 import {
   checkSessionId,
@@ -142,14 +142,19 @@ export class Session {
   }
 
   #tooLarge(name: string, maxBytes: number): CheckpointRefusal {
-    const message = `${name} of session "${this.id}" is past its limit of ${mebibytes(maxBytes)}. Start a new session.`;
+    const message = `${name} of session "${this.id}" is past its limit of ${sizeText(maxBytes)}. Start a new session.`;
     return new CheckpointRefusal('too-large', message);
   }
 }
 
 /** For an object that will be written again: its numbers keep every digit. */
 export function parseExactly(text: string): Record<string, unknown> {
-  return parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Record<string, unknown>;
+  try {
+    return parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Record<string, unknown>;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new CheckpointRefusal('too-large', 'The session holds JSON that is nested too deeply.');
+  }
 }
 
 /** Enough of the end of a log to hold its last whole line, and whatever follows that. */
