@@ -11,6 +11,7 @@ const GROUPS: Record<string, (scale: Scale) => Promise<Row[]>> = {
   stop: async (scale) => (await import('./stop.ts')).stopRows(scale),
   scale: async (scale) => (await import('./scale.ts')).scaleRows(scale),
   audit: async (scale) => (await import('./audit.ts')).auditRows(scale),
+  recovery: async (scale) => (await import('./recovery.ts')).recoveryRows(scale),
 };
 
 function statsOf(samples: number[]): Stats {

@@ -6,9 +6,10 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Desk, freeEndpoint, newSigner, settingsFrom } from '../cli/agent/test-desk.ts';
 import { resumeEnvelope, stopEnvelope } from '../mesh/envelopes.ts';
 import { newHexId } from '../mesh/ids.ts';
-import { ESTOP_KEY, peerKey, RESUME_KEY } from '../mesh/keys.ts';
+import { consoleKey, ESTOP_KEY, peerKey, RESUME_KEY } from '../mesh/keys.ts';
 import { requestKey, signMessage } from '../mesh/recovery/wire.ts';
 import { signAssertion } from '../mesh/resume-proof.ts';
+import { signCheckpoint } from '../mesh/witness/checkpoint.ts';
 import { Access } from './access.ts';
 import { Agent } from './agent.ts';
 import { inspect, isAlive } from './runs/processes.ts';
@@ -160,6 +161,19 @@ describe('as a peer', () => {
     presence('idle');
     expect((await ask('revert', args)).value.status).toBe('noop');
     expect([desk.heard.filter(({ key }) => key.startsWith('strands/')), view().run]).toEqual([[], null]);
+  });
+
+  test("it keeps a console's history checkpoint across a restart, and hands it back", async () => {
+    const { desk, open, bodies, stateDir } = await fleet({ command: SLEEPER });
+    const checkpoint = signCheckpoint({ seq: 9, mac: 'a'.repeat(64) }, desk.signer.privateKey, 1);
+    const say = (message) => desk.link.put(consoleKey('witness'), JSON.stringify(message));
+    say({ type: 'checkpoint', checkpoint });
+    await expect.poll(() => fs.readdirSync(join(stateDir, 'witness'))).toHaveLength(1);
+    await open();
+    say({ type: 'ask', question: 'q', publicKey: checkpoint.publicKey });
+    await expect
+      .poll(() => bodies('witness'))
+      .toMatchObject([{ witness: 'the agent on bot', checkpoints: [checkpoint] }]);
   });
 
   test('it refuses a second agent on its folder, a folder inside the home, and a system other than Linux', async () => {

@@ -8,6 +8,7 @@ import { decode } from '../mesh/messages.ts';
 import { RequestDoor } from '../mesh/recovery/request-door.ts';
 import { requestKey } from '../mesh/recovery/wire.ts';
 import { Variables } from '../mesh/variables.ts';
+import { WITNESS_SUBSCRIPTION, WitnessDesk } from '../mesh/witness/desk.ts';
 import { openLink } from '../mesh/zenoh-config.ts';
 import { RecoveryError, type AgentStatus } from '../shared/recovery.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
@@ -47,6 +48,7 @@ export class Agent {
   readonly #committer: Committer;
   readonly #requests: Requests;
   readonly #door: RequestDoor;
+  readonly #witness: WitnessDesk;
   readonly #link: Link;
   readonly #timer: NodeJS.Timeout;
   #ticks = 0;
@@ -104,12 +106,19 @@ export class Agent {
     const subscriptions: Subscription[] = [
       ...(owned ? peerSubscriptions(id) : [{ key: peerKey(id, 'presence'), delivery: 'lossless' } as const]),
       { key: requestKey(id), delivery: 'lossless' },
+      WITNESS_SUBSCRIPTION,
     ];
     const connect = options.connect ?? ((...rest) => openLink(settings, ...rest));
     this.#link = connect(subscriptions, {
       onSample: (sample) => this.#receive(sample),
       onConnectivity: (up) => void (up && this.#announce()),
       onFault,
+    });
+    this.#witness = new WitnessDesk({
+      name: `the agent on ${id}`,
+      folder: join(stateDir, 'witness'),
+      put: this.#put,
+      onError: (error) => logbook.sample('witness.failed', { error: messageOf(error) }),
     });
     logbook.note('agent.started', { key: this.publicKey, home, operators: this.#access.list() });
     this.#timer = setInterval(() => void this.#tick().catch(onFault), PRESENCE_MS);
@@ -150,7 +159,7 @@ export class Agent {
     if (owned?.run.mayBeRunning) result = await stop();
     clearInterval(this.#timer);
     this.#announce();
-    await Promise.all([versions.close(), this.#link.close()]);
+    await Promise.all([versions.close(), this.#witness.close(), this.#link.close()]);
     this.#logbook.note('agent.closed', { ...result });
     closeSync(this.#lock);
     return result;
@@ -236,9 +245,10 @@ export class Agent {
   #receive(sample: Sample): void {
     const { owned } = this.#parts;
     if (sample.key === requestKey(this.#options.id)) return this.#door.receive(sample);
-    if (owned) return owned.peer.receive(sample);
+    if (owned && sample.key !== WITNESS_SUBSCRIPTION.key) return owned.peer.receive(sample);
     const message = decode(sample);
-    if (typeof message === 'string' || message.kind !== 'presence') return;
+    if (typeof message === 'string') return;
+    if (message.kind === 'console') return this.#witness.take(message);
     this.#neighbourBusyAt = message.body.task_status === 'running' ? performance.now() : -Infinity;
   }
 

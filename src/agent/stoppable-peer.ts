@@ -107,7 +107,8 @@ export class StoppablePeer {
   announce(): void {
     const { id, task } = this.#options;
     const about = { robot_id: id, robot_type: 'agent', hostname: hostname(), topics: [], instruction: task };
-    this.#publish(peerKey(id, 'presence'), { ...about, task_status: this.#activity, timestamp: wireTime() });
+    const state = { task_status: this.#activity, keeps_lockout: true, timestamp: wireTime() };
+    this.#publish(peerKey(id, 'presence'), { ...about, ...state });
   }
 
   async stop(cause: string): Promise<StopResult> {

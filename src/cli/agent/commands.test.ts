@@ -22,17 +22,17 @@ async function machines(...agentArgs) {
       });
   writeFiles(home, { 'workspace/a.txt': '\tgood\n' });
   let agent;
-  const start = async () => {
+  const start = async (until = 'Running as pid') => {
     agent = spawnAgent(['--id', 'bot', '--home', home, '--data-dir', peerDir, ...agentArgs], {
       ...env,
       ZENOH_LISTEN: endpoint,
     });
-    await expect.poll(() => agent.printed()).toContain('Running as pid');
+    await expect.poll(() => agent.printed()).toContain(until);
     return agent;
   };
   onTestFinished(() => agent?.end());
   const record = () => recordFileIn(join(peerDir, 'agents/bot')).read();
-  return { home, peerDir, start, record, onPeer: allstop(peerDir), onConsole: allstop(consoleDir) };
+  return { env, home, peerDir, start, record, onPeer: allstop(peerDir), onConsole: allstop(consoleDir) };
 }
 
 test('enrol, list, diff, stop, revert, start and revoke, all from the command line', { timeout: 180_000 }, async () => {
@@ -94,3 +94,22 @@ test('a run in tmux outlives a killed agent, can be attached to, and ends with t
 
   expect([await second.end(), isAlive(leader)]).toEqual([0, false]);
 });
+
+test(
+  'a run that ignores SIGTERM is confirmed stopped only once killed, and a resume lifts a lockout kept over a restart',
+  { timeout: 180_000 },
+  async () => {
+    const { env, start, record, onConsole } = await machines('--', 'sh', '-c', `trap '' TERM; exec sleep 120`);
+    env.STRANDS_MESH_RESUME_PUBLIC_KEY = /[\w-]{43}=/.exec((await onConsole('key')).out)[0];
+    const first = await start();
+    const { leader } = record();
+    const stop = await onConsole('stop', '--wait', '30');
+    expect([stop.code, isAlive(leader)], stop.out).toEqual([0, false]);
+    await first.end('SIGKILL');
+    const second = await start('Locked out.');
+    const resume = await onConsole('resume', '--reason', 'checked', '--yes');
+    expect(resume.code, resume.out + resume.err).toBe(0);
+    await expect.poll(second.printed).toContain('Not locked.');
+    expect(record()).toBe('missing');
+  },
+);

@@ -10,6 +10,7 @@ import type { Link, Sample } from '../../mesh/link.ts';
 import { resolveSettings, type MeshSettings } from '../../mesh/settings.ts';
 import { signerOf, type Signer } from '../../mesh/signing.ts';
 import type { Environment } from '../../mesh/variables.ts';
+import { WITNESS_SUBSCRIPTION } from '../../mesh/witness/desk.ts';
 import { openLink } from '../../mesh/zenoh-config.ts';
 
 export const CLI = fileURLToPath(new URL('../main.ts', import.meta.url));
@@ -60,14 +61,18 @@ export class Desk {
       onFault,
     });
     const fleet = { key: 'strands/**', delivery: 'lossless' } as const;
-    this.link = openLink(settingsFrom({ ...mesh, ZENOH_LISTEN: endpoint }), [...this.recovery.subscriptions, fleet], {
-      onSample: (sample) => {
-        this.heard.push(sample);
-        if (!this.loses(sample.key)) this.recovery.receive(sample);
+    this.link = openLink(
+      settingsFrom({ ...mesh, ZENOH_LISTEN: endpoint }),
+      [...this.recovery.subscriptions, fleet, WITNESS_SUBSCRIPTION],
+      {
+        onSample: (sample) => {
+          this.heard.push(sample);
+          if (!this.loses(sample.key)) this.recovery.receive(sample);
+        },
+        onConnectivity: () => undefined,
+        onFault,
       },
-      onConnectivity: () => undefined,
-      onFault,
-    });
+    );
   }
 
   close(): Promise<void> {

@@ -66,7 +66,7 @@ export function peerDetail(peer: Peer): PeerDetail {
     Cameras: list(presence.cameras),
     'Disk free': amount(finite(health.disk_free_gb), 1, 'GB'),
     'Host uptime': amount(uptimeS === null ? null : uptimeS / 3600, 1, 'h'),
-    'If the console goes away': 'It carries on. A lockout lasts until a resume or its own restart.',
+    'If the console goes away': `It carries on. A lockout lasts until a resume${presence.keeps_lockout === true ? '' : ' or its own restart'}.`,
   };
   return {
     id: peer.id,
