@@ -54,19 +54,14 @@ async function startFleet(launch): Promise<Page> {
     checkpoint shell .; echo 'speed: 9' > limits.yaml; rm 経路.txt; echo output > run.log
     checkpoint write_file '<b>new.txt'; echo '<img src=x>' > '<b>new.txt'
     exec sleep 300`;
-  const folders = [
-    '--data-dir',
-    join(bed.root, 'data'),
-    '--home',
-    join(bed.root, 'home'),
-    '--sessions',
-    bed.options.sessionsDir,
-  ];
   bed.write({ 'limits.yaml': 'speed: 1\n', '経路.txt': 'aisle 2\n' });
-  agent = spawnAgent(['--id', 'coder', ...folders, `--admin=${key}`, '--', 'sh', '-c', work, process.execPath], {
-    ...{ ...process.env, ...mesh, CLI },
-    ZENOH_CONNECT: endpoint,
-  });
+  agent = spawnAgent(
+    ['--id', 'coder', ...bed.agentFlags(), `--admin=${key}`, '--', 'sh', '-c', work, process.execPath],
+    {
+      ...{ ...process.env, ...mesh, CLI },
+      ZENOH_CONNECT: endpoint,
+    },
+  );
   await expect.poll(() => bed.files()['<b>new.txt'], { timeout: 60_000 }).toBe('<img src=x>\n');
   await openSessions(page, 'coder');
   return page;

@@ -77,15 +77,7 @@ test('an operator lists, previews, rewinds, undoes and forks through a real agen
   const operator = (...words: string[]) =>
     allstop(bed, ['--data-dir', bed.outside, ...words], { ...mesh, ZENOH_CONNECT: endpoint });
   const key = (await operator('key')).out.trim().split('\n')[0];
-  const folders = [
-    '--data-dir',
-    join(bed.root, 'data'),
-    '--home',
-    join(bed.root, 'home'),
-    '--sessions',
-    bed.options.sessionsDir,
-  ];
-  const agent = spawnAgent(['--id', 'bot', ...folders, `--admin=${key}`], {
+  const agent = spawnAgent(['--id', 'bot', ...bed.agentFlags(), `--admin=${key}`], {
     ...process.env,
     ...mesh,
     ZENOH_LISTEN: endpoint,

@@ -53,6 +53,16 @@ export class Bed {
     fs.rmSync(this.root, { recursive: true, force: true });
   }
 
+  /** What `allstop agent` needs in order to serve these sessions. */
+  agentFlags(): string[] {
+    const folders = {
+      'data-dir': join(this.root, 'data'),
+      home: join(this.root, 'home'),
+      sessions: this.options.sessionsDir,
+    };
+    return Object.entries(folders).map(([flag, folder]) => `--${flag}=${folder}`);
+  }
+
   path(name: string): string {
     return join(this.workspace, name);
   }
