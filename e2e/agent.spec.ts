@@ -120,9 +120,7 @@ test('stops a real process but not its neighbour, then reads a diff, reverts, un
   }
 });
 
-test('says when versioning is off, when git fails, when an agent is silent and when its key has changed', async ({
-  launch,
-}) => {
+test('tells apart versioning off, a changed key, and each way that a request can fail', async ({ launch }) => {
   const { forConsole, forAgent } = await mesh();
   const { page, dataDir } = await launch({ env: forConsole });
   const key = /[\w-]{43}=/.exec(execFileSync(process.execPath, [CLI, '--data-dir', dataDir, 'key']).toString())![0];
@@ -137,9 +135,26 @@ test('says when versioning is off, when git fails, when an agent is silent and w
 
   rmSync(join(root, 'data/agents/bot/key.json'));
   startAgent('bot', forAgent, `--owner=${key}`);
-  await expect(page.getByRole('banner')).toContainText('Agent key changed');
+  await open(page, 'Alarms');
+  await expect(page.getByRole('main')).toContainText('Agent key changed');
+  await open(page, 'Recovery');
+  await expect(button(page, 'Trust the new key')).toBeVisible();
+  await page.screenshot({ path: test.info().outputPath('key-changed.png') });
   await button(page, 'Trust the new key').click();
   await expect(page.getByRole('group', { name: 'Diff' })).toContainText('+speed: 1');
+
+  // The version on the screen is taken out of the line of versions, and then out of the repository.
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid'];
+  const git = (...args: string[]) =>
+    execFileSync('git', ['--git-dir', join(root, 'data/agents/bot/versions.git'), ...identity, ...args])
+      .toString()
+      .trim();
+  git('update-ref', 'HEAD', git('commit-tree', '-m', git('log', '-1', '--format=other%n%n%b'), 'HEAD^{tree}'));
+  await button(page, 'Revert to this version').click();
+  await expect(page.getByText(/^Not an ancestor:/)).toBeVisible();
+  git('prune');
+  await button(page, 'Cancel').click();
+  await expect(page.getByText(/^Unknown revision:/)).toBeVisible();
 });
 
 test("the demo's agents have a history worth reverting, on screens that pass axe in both themes", async ({

@@ -111,7 +111,9 @@ export class Agent {
     const connect = options.connect ?? ((...rest) => openLink(settings, ...rest));
     this.#link = connect(subscriptions, {
       onSample: (sample) => this.#receive(sample),
-      onConnectivity: (up) => void (up && this.#announce()),
+      onConnectivity: (up) => {
+        if (up) this.#announce();
+      },
       onFault,
     });
     this.#witness = new WitnessDesk({
@@ -209,9 +211,9 @@ export class Agent {
     const askedAt = owned?.peer.halted ? performance.now() : startedAt;
     await changes.run(() => this.#parts.checkpoints.recover());
     // If this fails for want of git, so does the round, which says why.
-    await this.#options
-      .seed?.(versions)
-      .catch((error: unknown) => void (error instanceof Refusal || this.#onFault(error)));
+    await this.#options.seed?.(versions).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+    });
     await this.#committer.round();
     if (mayStart && !owned.run.mayBeRunning && !this.#closing) {
       await changes
@@ -244,12 +246,14 @@ export class Agent {
 
   #receive(sample: Sample): void {
     const { owned } = this.#parts;
-    if (sample.key === requestKey(this.#options.id)) return this.#door.receive(sample);
-    if (owned && sample.key !== WITNESS_SUBSCRIPTION.key) return owned.peer.receive(sample);
-    const message = decode(sample);
-    if (typeof message === 'string') return;
-    if (message.kind === 'console') return this.#witness.take(message);
-    this.#neighbourBusyAt = message.body.task_status === 'running' ? performance.now() : -Infinity;
+    if (sample.key === requestKey(this.#options.id)) this.#door.receive(sample);
+    else if (owned && sample.key !== WITNESS_SUBSCRIPTION.key) owned.peer.receive(sample);
+    else {
+      const message = decode(sample);
+      if (typeof message === 'string') return;
+      if (message.kind === 'console') this.#witness.take(message);
+      else this.#neighbourBusyAt = message.body.task_status === 'running' ? performance.now() : -Infinity;
+    }
   }
 
   async #requireQuiet(): Promise<void> {

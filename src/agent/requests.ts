@@ -22,12 +22,14 @@ export interface Asked {
   at: number;
 }
 
+type Found<Name extends RequestName> = RequestResult<Name> | null | undefined;
+
 export type Handlers = {
   [Name in RequestName]: {
     /** Throws a `RecoveryError` to refuse. */
     run(args: RequestArguments<Name>, asked: Asked): RequestResult<Name> | Promise<RequestResult<Name>>;
-    /** For a change that the agent died in: its result if it took effect, else null. */
-    findOut?(id: string): RequestResult<Name> | null | Promise<RequestResult<Name> | null>;
+    /** For a change that the agent died in: its result, null if it had no effect, or undefined if it had part. */
+    findOut?(id: string): Found<Name> | Promise<Found<Name>>;
   };
 };
 
@@ -53,9 +55,13 @@ export class Requests {
   }
 
   take(request: Admitted, reply: (body: ReplyBody) => void): void {
-    if (this.#underWay.has(request.id)) return reply({ kind: 'working' });
+    if (this.#underWay.has(request.id)) {
+      reply({ kind: 'working' });
+      return;
+    }
     if (this.#underWay.size >= MAX_AT_ONCE) {
-      return reply({ kind: 'refused', problem: { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } });
+      reply({ kind: 'refused', problem: { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } });
+      return;
     }
     const work = this.#answer(request)
       .catch((error: unknown) => {
@@ -106,9 +112,13 @@ export class Requests {
     return settle(await run());
   }
 
-  async #run<Name extends RequestName>(name: Name, args: unknown, asked: Asked): Promise<Outcome<unknown>> {
+  async #run<Name extends RequestName>(
+    name: Name,
+    args: RequestArguments<Name>,
+    asked: Asked,
+  ): Promise<Outcome<unknown>> {
     try {
-      return { ok: true, value: await this.#handlers[name].run(args as RequestArguments<Name>, asked) };
+      return { ok: true, value: await this.#handlers[name].run(args, asked) };
     } catch (error) {
       if (error instanceof RecoveryError) return failure(error.code, error.message);
       this.#onFault(error);

@@ -46,7 +46,7 @@ export interface AgentOptions {
 export function agentStateDir(dataDir: string, id: string): string {
   const checked = agentIdSchema.safeParse(id);
   if (!checked.success) throw new Refusal(checked.error.issues[0]?.message);
-  if (!isPeerId(id)) throw new Refusal(`The mesh keeps the id "${id}" for itself.`);
+  if (!isPeerId(id)) throw new Refusal('The mesh keeps that id for itself. Choose another.');
   return join(dataDir, 'agents', id);
 }
 

@@ -119,7 +119,7 @@ export class StoppablePeer {
     // The signal goes before the disk is waited for, and the answer after.
     const saved = new Promise(setImmediate).then(() => this.#save());
     const [result] = await Promise.all([run.stop(), saved]);
-    if (wasRunning && !run.mayBeRunning) logbook.note('run.stop', { cause, ...result });
+    if (wasRunning && result.outcome === 'stopped') logbook.note('run.stop', { cause, ...result });
     else logbook.sample('run.stop', { cause, ...result });
     if (wasRunning) this.#options.onChange();
     return result;

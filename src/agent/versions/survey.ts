@@ -80,44 +80,50 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   };
   const leaveOut = (path: string, why: string): void => void notes.push({ path, why });
 
-  function visitFile(path: string, stat: Stats): void {
-    if (!stat.isFile() && !stat.isSymbolicLink()) return leaveOut(path, 'not a regular file');
+  // Each of these three returns why its path is left out, if it is.
+  function takeFile(path: string, stat: Stats): string | null {
+    if (!stat.isFile() && !stat.isSymbolicLink()) return 'not a regular file';
     if (!tracked.has(path)) {
       const why = whyNotStored(`${home}/${path}`, stat, knownSecrets);
-      if (why) return leaveOut(path, why);
+      if (why) return why;
       add.push(path);
     }
     if (present.add(path).size > MAX_FILES) {
       throw new RangeError(`There are more than ${MAX_FILES} files. List generated folders in a .gitignore.`);
     }
     if (stat.isFile()) modes.push({ path, kind: stat.mode & 0o100 ? 'program' : 'file', mode: stat.mode & 0o7777 });
+    return null;
   }
 
-  function visitFolder(path: string, stat: Stats, inherited: Rules, ignored: boolean, depth: number): void {
-    if (depth > MAX_DEPTH) return leaveOut(`${path}/`, 'nested too deep');
+  function takeFolder(path: string, stat: Stats, inherited: Rules, ignored: boolean): string | null {
+    if (parentsOf(path).length > MAX_DEPTH) return 'nested too deep';
     const names = readdirSync(`${home}/${path}`);
     // A repository answers to its own ignore files alone.
     let rules = names.includes('.git') ? withPatterns([], path, textOf(`${path}/.git/info/exclude`)) : inherited;
     if (names.includes('.gitignore')) rules = withPatterns(rules, path, textOf(`${path}/.gitignore`));
     const before = present.size;
-    for (const name of names) if (name.toLowerCase() !== '.git') visit(`${path}/${name}`, rules, ignored, depth + 1);
+    for (const name of names) if (name.toLowerCase() !== '.git') visit(`${path}/${name}`, rules, ignored);
     if (present.size > before) modes.push({ path, kind: 'folder', mode: stat.mode & 0o7777 });
+    return null;
   }
 
-  function visit(path: string, rules: Rules, insideIgnored: boolean, depth: number): void {
+  function take(path: string, rules: Rules, insideIgnored: boolean): string | null {
+    if (isSecretPath(path)) return 'named like a secret or a cache';
+    if (path.includes(KEPT_MARK)) return 'set aside by a revert';
+    const stat = statOf(path);
+    if (!stat) return path.includes('\ufffd') ? 'its name is not UTF-8' : null;
+    // As in git, what is versioned stays versioned, so a new ignore rule cannot hide a change.
+    if (!stat.isDirectory()) {
+      return !tracked.has(path) && (insideIgnored || isIgnored(rules, path, false)) ? IGNORED : takeFile(path, stat);
+    }
+    const ignored = insideIgnored || isIgnored(rules, path, true);
+    return ignored && !trackedFolders.has(path) ? IGNORED : takeFolder(path, stat, rules, ignored);
+  }
+
+  function visit(path: string, rules: Rules, insideIgnored: boolean): void {
     try {
-      if (isSecretPath(path)) return leaveOut(path, 'named like a secret or a cache');
-      if (path.includes(KEPT_MARK)) return leaveOut(path, 'set aside by a revert');
-      const stat = statOf(path);
-      if (!stat) return path.includes('\ufffd') ? leaveOut(path, 'its name is not UTF-8') : undefined;
-      // As in git, what is versioned stays versioned, so a new ignore rule cannot hide a change.
-      if (!stat.isDirectory()) {
-        const ignored = !tracked.has(path) && (insideIgnored || isIgnored(rules, path, false));
-        return ignored ? leaveOut(path, IGNORED) : visitFile(path, stat);
-      }
-      const ignored = insideIgnored || isIgnored(rules, path, true);
-      if (ignored && !trackedFolders.has(path)) return leaveOut(`${path}/`, IGNORED);
-      visitFolder(path, stat, rules, ignored, depth);
+      const why = take(path, rules, insideIgnored);
+      if (why) leaveOut(path, why);
     } catch (error) {
       if (errorCode(error) === '') throw error;
       unreadable.add(path);
@@ -132,7 +138,7 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
       continue;
     }
     if (statOf(root)?.isSymbolicLink()) leaveOut(root, 'a symlink: only the link is versioned');
-    visit(root, [], false, 0);
+    visit(root, [], false);
   }
   const remove: string[] = [];
   for (const path of tracked) {

@@ -103,7 +103,7 @@ describe('what is versioned', () => {
     await save();
     expect(stored()).toEqual(['.hermes/AGENTS.md', 'workspace/.gitignore']);
     // A walk of either tree would have found a .env to report.
-    expect(versions.notCovered.first).toEqual([{ path: 'workspace/out/', why: 'ignored' }]);
+    expect(versions.notCovered.first).toEqual([{ path: 'workspace/out', why: 'ignored' }]);
   });
 
   test('A4 a state path outside the home is an error that says how to fix it', () => {

@@ -54,6 +54,7 @@ export class Versions {
   readonly #journal: StateFile<Journal>;
   readonly #queue = new Queue();
   #prepared = false;
+  #resumedRequest: string | null = null;
 
   constructor(options: VersionsOptions) {
     const { home, scope, stateDir } = options;
@@ -128,11 +129,11 @@ export class Versions {
     });
   }
 
-  /** The result of the revert with this request id, or null if it was not made. */
-  findRevert(requestId: string): Promise<Reverted | null> {
+  /** The result of the revert with this request id, null if it was not begun, or undefined if it could not be finished. */
+  findRevert(requestId: string): Promise<Reverted | null | undefined> {
     return this.#locked(async () => {
       const commit = await this.#tools.repository.findRequest(requestId);
-      if (!commit) return null;
+      if (!commit) return this.#resumedRequest === requestId ? undefined : null;
       const result = journalSchema.shape.result.parse(JSON.parse(commit.request.slice(requestId.length)));
       return { ...result, head: commit.version.id };
     });
@@ -181,6 +182,7 @@ export class Versions {
     this.lastVersionAt = head.version.at;
     const journal = this.#journal.read();
     if (typeof journal === 'object' && !head.request.startsWith(journal.requestId)) {
+      this.#resumedRequest = journal.requestId;
       // Anything written since the crash is kept too.
       await this.#carryOut(journal, (await this.#save('Saved after an interrupted revert')).version.id);
     }

@@ -49,7 +49,7 @@ export class Desk {
       operator: 'day-shift',
       history: {
         record,
-        recordDurably: (entry) => Promise.resolve(record(entry)),
+        recordDurably: (entry) => Promise.resolve(entry).then(record),
         recordSample: (_, entry) => record(entry),
       },
       signer: () => Promise.resolve(this.signer),

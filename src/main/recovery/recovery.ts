@@ -54,7 +54,7 @@ const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => st
 export function recoveryHandlers(current: () => Recovery): RecoveryHandlers {
   const asking = REQUEST_NAMES.map((name) => [
     name,
-    ({ peer, args }: { peer: string; args: never }) => current().ask(peer, name, args),
+    ({ peer, args }: { peer: string; args: RequestArguments<RequestName> }) => current().ask(peer, name, args),
   ]);
   return {
     ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey'>),

@@ -68,18 +68,28 @@ export class Asker {
         });
       };
       const onReply = (body: ReplyBody): void => {
-        if (body.kind === 'answer') return finish({ outcome: body.outcome, answered: true, certain: true });
-        if (body.kind === 'working') return void (silent = 0);
+        if (body.kind === 'answer') {
+          finish({ outcome: body.outcome, answered: true, certain: true });
+          return;
+        }
+        if (body.kind === 'working') {
+          silent = 0;
+          return;
+        }
         if (body.kind === 'refused') {
           const certain = nonces.length === 1 && body.problem.code !== 'too-large';
-          return finish({ outcome: { ok: false, ...body.problem }, answered: false, certain });
+          finish({ outcome: { ok: false, ...body.problem }, answered: false, certain });
+          return;
         }
         session = body.session;
         heardAt = performance.now();
         attempt();
       };
       const attempt = (): void => {
-        if (silent++ >= MAX_SILENT_ATTEMPTS || nonces.length >= MAX_ATTEMPTS) return giveUp();
+        if (silent++ >= MAX_SILENT_ATTEMPTS || nonces.length >= MAX_ATTEMPTS) {
+          giveUp();
+          return;
+        }
         const nonce = newHexId();
         nonces.push(nonce);
         this.#attempts.set(nonce, { to, onReply });

@@ -12,6 +12,8 @@ const FRESH_MS = 30_000;
 const MAX_REQUEST_BYTES = 32 * 1024;
 const MAX_SEALED_BYTES = MAX_PAYLOAD_BYTES - 1024;
 
+const NOT_ENROLLED = `This key is not the agent's owner or an admin. "allstop agent enrol" on the peer admits it.`;
+
 export type Admitted = WireMessage<'request'> & { key: string };
 
 export interface DoorOptions {
@@ -56,14 +58,21 @@ export class RequestDoor {
     const request = { ...received.message, key: received.key };
     const drop = (cause: string): void => this.#options.onRefused(cause, request);
     // Neither of these is answered: the answer could be taken for the outcome of the original.
-    if (request.peer !== this.#options.peer) return drop('it is meant for another peer');
-    if (this.#spent.has(request.nonce)) return drop('it has been used before');
+    if (request.peer !== this.#options.peer) {
+      drop('it is meant for another peer');
+      return;
+    }
+    if (this.#spent.has(request.nonce)) {
+      drop('it has been used before');
+      return;
+    }
     if (this.#wasted.check()) return;
     const admitted = this.#options.admits(request.key);
     if (!admitted && this.#strangers.take()) return;
     if (!received.isGenuine()) {
       this.#wasted.take();
-      return drop('its signature is wrong');
+      drop('its signature is wrong');
+      return;
     }
     this.#spend(request.nonce);
     const reply = (body: ReplyBody): void => this.#reply(request, body);
@@ -71,14 +80,21 @@ export class RequestDoor {
       drop(problem.message);
       reply({ kind: 'refused', problem });
     };
-    if (!admitted) return refuse({ code: 'forbidden', message: "This key is not the agent's owner or an admin." });
+    if (!admitted) {
+      refuse({ code: 'forbidden', message: NOT_ENROLLED });
+      return;
+    }
     const { launch, clock } = request.session;
     if (launch !== this.#launch || Math.abs(performance.now() - clock) > FRESH_MS) {
       drop('it is too old, or from before this agent started');
-      return reply({ kind: 'out-of-date', session: this.#session });
+      reply({ kind: 'out-of-date', session: this.#session });
+      return;
     }
     const limited = this.#perOperator.take(request.key);
-    if (limited) return refuse({ code: 'rate-limited', message: `Try again in ${limited.retryAfterS} s.` });
+    if (limited) {
+      refuse({ code: 'rate-limited', message: `Try again in ${limited.retryAfterS} s.` });
+      return;
+    }
     this.#options.onRequest(request, reply);
   }
 
@@ -96,7 +112,8 @@ export class RequestDoor {
     if (sealed === null) return;
     if (sealed.length > MAX_SEALED_BYTES) {
       const problem = { code: 'too-large', message: 'The answer does not fit in one message.' } as const;
-      return this.#reply(request, { kind: 'refused', problem });
+      this.#reply(request, { kind: 'refused', problem });
+      return;
     }
     const { peer, signer } = this.#options;
     const message = { peer, nonce: request.nonce, sealedBy: this.#seal.publicKey, sealed };
