@@ -26,6 +26,7 @@ type Call<Result> = ((...values: unknown[]) => Result) & {
   async(...values: [...unknown[], (error: Error | null, result: Result) => void]): void;
 };
 
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the table below is the type
 function bind(path: string) {
   const library = loadLibrary(path);
   const P = 'void *';
