@@ -149,7 +149,13 @@ test('tells apart versioning off, a changed key, and each way that a request can
     execFileSync('git', ['--git-dir', join(root, 'data/agents/bot/versions.git'), ...identity, ...args])
       .toString()
       .trim();
-  git('update-ref', 'HEAD', git('commit-tree', '-m', git('log', '-1', '--format=other%n%n%b'), 'HEAD^{tree}'));
+  git(
+    '-c',
+    'core.logAllRefUpdates=false',
+    'update-ref',
+    'HEAD',
+    git('commit-tree', '-m', git('log', '-1', '--format=other%n%n%b'), 'HEAD^{tree}'),
+  );
   await button(page, 'Revert to this version').click();
   await expect(page.getByText(/^Not an ancestor:/)).toBeVisible();
   git('prune');

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -297,6 +298,20 @@ describe('who may ask', () => {
     expect([(await versions()).length, snapshot(home)]).toEqual([1, before]);
   });
 
+  test('the largest diff arrives, cut, with the first of its files', async () => {
+    const { ask, home, versions } = await fleet();
+    const revision = (await versions())[0];
+    const noise = (bytes) => randomBytes(bytes).toString('base64url');
+    writeFiles(home, Object.fromEntries(Array.from({ length: 600 }, () => [`workspace/f${noise(100)}`, noise(3000)])));
+    const { diff } = (await ask('previewRevert', { revision })).value;
+    expect([diff.fileCount, diff.patchCut, diff.patch.length > 90_000, diff.files.length > 300]).toEqual([
+      600,
+      true,
+      true,
+      true,
+    ]);
+  });
+
   test('a peer with no agent, and an agent that has gone, are different errors', async () => {
     const { desk, ask, agent, view } = await fleet();
     await agent().close();
@@ -323,6 +338,18 @@ describe('when a message is lost', () => {
     desk.loses = () => false;
     await expect.poll(() => view().doubt.finding?.applied).toBe(true);
     expect([read(), desk.records.at(-1).kind]).toEqual(['third', 'recovery.applied']);
+  });
+
+  test('a repeat that is refused is not taken to mean that the first attempt was', async () => {
+    const { desk, ask, versions, stateDir, log } = await fleet();
+    const args = { revision: (await versions())[0], reason: 'r' };
+    desk.loses = (key) => key.includes('/reply/');
+    const reverting = ask('revert', args);
+    await expect.poll(log).toContainEqual(expect.objectContaining({ event: 'request.answered', action: 'revert' }));
+    new Access(stateDir).set(desk.signer.publicKey, 'revoked');
+    await expect.poll(log).toContainEqual(expect.objectContaining({ event: 'request.refused' }));
+    desk.loses = () => false;
+    expect((await reverting).code).toBe('outcome-unknown');
   });
 
   test('a lost request is found not to have been applied, and can no longer be', async () => {

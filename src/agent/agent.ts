@@ -94,8 +94,9 @@ export class Agent {
     this.#door = new RequestDoor({
       peer: id,
       signer,
-      put: this.#put,
+      put: this.#putInBulk,
       admits: (key) => this.#access.admitted().includes(key),
+      hasBegun: (requestId) => this.#requests.hasBegun(requestId),
       onRequest: (request, reply) => {
         if (!this.#closing) this.#requests.take(request, reply);
       },
@@ -119,7 +120,7 @@ export class Agent {
     this.#witness = new WitnessDesk({
       name: `the agent on ${id}`,
       folder: join(stateDir, 'witness'),
-      put: this.#put,
+      put: this.#putInBulk,
       onError: (error) => logbook.sample('witness.failed', { error: messageOf(error) }),
     });
     logbook.note('agent.started', { key: this.publicKey, home, operators: this.#access.list() });
@@ -266,6 +267,8 @@ export class Agent {
   }
 
   readonly #put = (key: string, payload: string): void => this.#link.put(key, payload);
+
+  readonly #putInBulk = (key: string, payload: string): void => this.#link.put(key, payload, 'bulk');
 
   readonly #onFault = (error: unknown): void => {
     this.#logbook.sample('agent.fault', { error: messageOf(error) });

@@ -1,5 +1,5 @@
 /** Runs the requests that the door admits, records them, and applies a change at most once. */
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Admitted } from '../mesh/recovery/request-door.ts';
@@ -60,7 +60,8 @@ export class Requests {
       return;
     }
     if (this.#underWay.size >= MAX_AT_ONCE) {
-      reply({ kind: 'refused', problem: { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } });
+      const problem = { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } as const;
+      reply({ kind: 'refused', problem, begun: this.hasBegun(request.id) });
       return;
     }
     const work = this.#answer(request)
@@ -78,6 +79,10 @@ export class Requests {
       .catch(this.#onFault)
       .finally(() => this.#underWay.delete(request.id));
     this.#underWay.set(request.id, work);
+  }
+
+  hasBegun(id: string): boolean {
+    return this.#underWay.has(id) || existsSync(join(this.#folder, id));
   }
 
   async drained(): Promise<void> {

@@ -121,7 +121,7 @@ export class Station implements SafetyContext {
       operator: this.operator,
       history: this.history,
       signer: async () => this.credentials.signer ?? storedSigner(workstation.keys),
-      put: (key, payload): void => this.link.put(key, payload),
+      put: (key, payload): void => this.link.put(key, payload, 'bulk'),
       onKeyChanged: (peer, cause): void => void this.alarms.board.raise('agent-key-changed', peer, cause),
       onFault: (error): void => this.fault(error),
     });

@@ -27,12 +27,15 @@ export interface LinkEvents {
   onFault(error: unknown): void;
 }
 
+/** Each lane has its own queue, so that no amount of `bulk` traffic can crowd out a stop. The default is `urgent`. */
+export type Lane = 'urgent' | 'bulk';
+
 export interface Link {
   /** The id stamped on what we publish, or `undefined` on a link that cannot stamp one. */
   readonly wireId: string | undefined;
   readonly up: boolean;
   /** Hands the payload to the network before returning, and never waits for a slow receiver. */
-  put(key: string, payload: string): void;
+  put(key: string, payload: string, lane?: Lane): void;
   close(): Promise<void>;
 }
 

@@ -55,7 +55,7 @@ export class Desk {
       signer: () => Promise.resolve(this.signer),
       put: (key, payload) => {
         this.sent.push({ key, payload });
-        if (!this.loses(key)) this.link.put(key, payload);
+        if (!this.loses(key)) this.link.put(key, payload, 'bulk');
       },
       onKeyChanged: (peer) => void this.alarms.push(peer),
       onFault,

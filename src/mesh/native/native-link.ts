@@ -1,4 +1,4 @@
-import type { Link, LinkEvents, Sample, Subscription } from '../link.ts';
+import type { Lane, Link, LinkEvents, Sample, Subscription } from '../link.ts';
 import { Inbox } from './inbox.ts';
 import { Session } from './session.ts';
 import { zenohC } from './zenoh-c.ts';
@@ -70,8 +70,8 @@ export class NativeLink implements Link {
     return this.#up;
   }
 
-  put(key: string, payload: string): void {
-    if (!this.#closing) this.#session.put(key, payload, 'remote');
+  put(key: string, payload: string, lane?: Lane): void {
+    if (!this.#closing) this.#session.put(key, payload, 'remote', lane);
   }
 
   poll(): void {

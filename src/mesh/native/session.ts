@@ -1,12 +1,13 @@
 import koffi from 'koffi';
 import { Refusal } from '../../shared/refusal.ts';
+import type { Lane } from '../link.ts';
 import type { Inbox } from './inbox.ts';
 import {
   CLOSURE,
   CONGESTION_DROP,
   LOCALITY,
   opaque,
-  PRIORITY_REAL_TIME,
+  PRIORITY,
   PUT_OPTIONS,
   readString,
   Z_OK,
@@ -56,7 +57,7 @@ export class Session {
     }
   }
 
-  put(key: string, payload: string, destination: Locality): void {
+  put(key: string, payload: string, destination: Locality, lane: Lane = 'urgent'): void {
     const zenoh = this.#zenoh;
     const view = this.#view(key);
     const bytes = Buffer.from(payload);
@@ -67,8 +68,8 @@ export class Session {
     zenoh.putOptionsDefault(options);
     // Blocking would let one frozen peer hold up the stop for all the others; repeats make up for a drop.
     options.writeInt32LE(CONGESTION_DROP, PUT_OPTIONS.congestion);
-    options.writeInt32LE(PRIORITY_REAL_TIME, PUT_OPTIONS.priority);
-    options.writeUInt8(1, PUT_OPTIONS.express);
+    options.writeInt32LE(PRIORITY[lane], PUT_OPTIONS.priority);
+    options.writeUInt8(lane === 'urgent' ? 1 : 0, PUT_OPTIONS.express);
     options.writeInt32LE(LOCALITY[destination], PUT_OPTIONS.destination);
     options.writeBigUInt64LE(koffi.address(this.#sourceInfo), PUT_OPTIONS.sourceInfo);
     if (zenoh.put(this.#loaned, view, this.#bytes, options) !== Z_OK) throw this.#failure(`could not send on ${key}`);

@@ -8,7 +8,8 @@ import { loadLibrary } from './load-library.ts';
 export type Pointer = bigint | Buffer | null;
 
 export const Z_OK = 0;
-export const PRIORITY_REAL_TIME = 1;
+/** Zenoh's `REAL_TIME` and `DATA`. */
+export const PRIORITY = { urgent: 1, bulk: 5 } as const;
 export const CONGESTION_DROP = 1;
 export const LOCALITY = { local: 1, remote: 2 } as const;
 

@@ -77,8 +77,7 @@ export class Asker {
           return;
         }
         if (body.kind === 'refused') {
-          const certain = nonces.length === 1 && body.problem.code !== 'too-large';
-          finish({ outcome: { ok: false, ...body.problem }, answered: false, certain });
+          finish({ outcome: { ok: false, ...body.problem }, answered: false, certain: !body.begun });
           return;
         }
         session = body.session;

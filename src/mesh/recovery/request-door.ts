@@ -22,6 +22,7 @@ export interface DoorOptions {
   put(key: string, payload: string): void;
   /** The one access check, for every request. */
   admits(key: string): boolean;
+  hasBegun(requestId: string): boolean;
   onRequest(request: Admitted, reply: (body: ReplyBody) => void): void;
   onRefused(cause: string, request: Admitted): void;
 }
@@ -78,7 +79,7 @@ export class RequestDoor {
     const reply = (body: ReplyBody): void => this.#reply(request, body);
     const refuse = (problem: Problem): void => {
       drop(problem.message);
-      reply({ kind: 'refused', problem });
+      reply({ kind: 'refused', problem, begun: this.#options.hasBegun(request.id) });
     };
     if (!admitted) {
       refuse({ code: 'forbidden', message: NOT_ENROLLED });
@@ -112,7 +113,7 @@ export class RequestDoor {
     if (sealed === null) return;
     if (sealed.length > MAX_SEALED_BYTES) {
       const problem = { code: 'too-large', message: 'The answer does not fit in one message.' } as const;
-      this.#reply(request, { kind: 'refused', problem });
+      this.#reply(request, { kind: 'refused', problem, begun: true });
       return;
     }
     const { peer, signer } = this.#options;

@@ -49,8 +49,8 @@ export const outcomeSchema = z.union([
 export const replySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('answer'), outcome: outcomeSchema }),
   z.object({ kind: z.literal('working') }),
-  /** This attempt was turned away unread, which says nothing about an earlier one. */
-  z.object({ kind: z.literal('refused'), problem: problemSchema }),
+  /** This attempt was turned away. `begun` says that an earlier one was not. */
+  z.object({ kind: z.literal('refused'), problem: problemSchema, begun: z.boolean() }),
   z.object({ kind: z.literal('out-of-date'), session }),
 ]);
 export type ReplyBody = z.infer<typeof replySchema>;
