@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PeerRow } from '../shared/fleet.ts';
 import type { AgentView } from '../shared/recovery.ts';
 import type { Summary, Update } from '../shared/view.ts';
