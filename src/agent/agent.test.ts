@@ -136,10 +136,21 @@ describe('as a peer', () => {
     await command('stop');
     desk.loses = (key) => key.includes('/request/');
     const starting = ask('startRun', { reason: 'late' });
-    await expect.poll(() => desk.sent).toHaveLength(1);
+    await expect.poll(() => desk.sent.length).toBeGreaterThan(0);
     await command('stop');
     desk.loses = () => false;
     expect([(await starting).code, leader()]).toEqual(['not-applied', undefined]);
+  });
+
+  test('nor does a start that a stop overtakes on the way', async () => {
+    const { desk, ask, command, leader } = await fleet({ command: ['true'] });
+    await expect.poll(leader).toBeUndefined();
+    desk.loses = (key) => key.includes('/request/');
+    const starting = ask('startRun', { reason: 'overtaken' });
+    await expect.poll(() => desk.sent.length).toBeGreaterThan(0);
+    await command('stop');
+    desk.link.put(desk.sent[0].key, desk.sent[0].payload);
+    expect((await starting).code).toBe('not-applied');
   });
 
   test('a run must be stopped before a revert', async () => {

@@ -18,7 +18,7 @@ export interface Asked {
   id: string;
   operator: string;
   key: string;
-  /** When the first attempt was made, on our monotonic clock. */
+  /** On our monotonic clock, and no later than the first attempt was made, however long this one was on its way. */
   at: number;
 }
 
@@ -107,7 +107,7 @@ export class Requests {
 
     const args = agentRequests[name].args.safeParse(request.args);
     if (!args.success) return failure('invalid', z.prettifyError(args.error));
-    const asked = { id, operator, key, at: performance.now() - request.ageMs };
+    const asked = { id, operator, key, at: request.session.clock - request.ageMs };
     const run = (): Promise<Outcome<unknown>> => this.#run(name, args.data, asked);
     if (!agentRequests[name].changes) return run();
     if (!this.#logbook.note('request.accepted', { id, action, args: args.data, operator, key }, { flush: true })) {

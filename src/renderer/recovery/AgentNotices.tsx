@@ -37,7 +37,7 @@ export function AgentNotices({ agent }: { agent: AgentView }): ReactNode {
   return (
     <div className="agent-notices stack tight">
       {offeredKey !== null && <ChangedKey peer={peer} offered={offeredKey} />}
-      {!reachable && offeredKey === null && (
+      {!reachable && (
         <Notice tone="medium">
           <strong>Peer unreachable.</strong> Its agent is silent, so this is only what it last said.
         </Notice>
