@@ -2,12 +2,14 @@
 import koffi from 'koffi';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { zenohLibraryPath } from './library-path.ts';
+import { loadLibrary } from './load-library.ts';
 
 /** Memory that Zenoh owns is a `bigint`; memory of ours, which it must not keep, is a buffer. */
 export type Pointer = bigint | Buffer | null;
 
 export const Z_OK = 0;
-export const PRIORITY_REAL_TIME = 1;
+/** Zenoh's `REAL_TIME` and `DATA`. */
+export const PRIORITY = { urgent: 1, bulk: 5 } as const;
 export const CONGESTION_DROP = 1;
 export const LOCALITY = { local: 1, remote: 2 } as const;
 
@@ -27,9 +29,7 @@ type Call<Result> = ((...values: unknown[]) => Result) & {
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the table below is the type
 function bind(path: string) {
-  // Opening a session runs deep Rust futures on the calling stack.
-  if (koffi.config().async_stack_size !== 4 << 20) koffi.config({ async_stack_size: 4 << 20, resident_async_pools: 2 });
-  const library = koffi.load(path);
+  const library = loadLibrary(path);
   const P = 'void *';
   const words = (count: number): ReturnType<typeof koffi.struct> =>
     koffi.struct({ words: koffi.array('uint32_t', count) });

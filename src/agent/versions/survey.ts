@@ -1,0 +1,165 @@
+/**
+ * Walks the state paths and says what the index must gain and lose. Git's own walk will not do: it stops at a nested
+ * repository, and obeys an ignore file at the top of the home, which the run can write.
+ */
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
+import type { PathNote, PathNotes } from '../../shared/recovery.ts';
+import { holdsSecret, isSecretPath } from '../secrets.ts';
+import { errorCode, readRegularFile } from '../state-files.ts';
+import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';
+import { encodeModes, type ModeEntry } from './modes.ts';
+import { parentsOf } from './scope.ts';
+
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_FILES = 200_000;
+const MAX_DEPTH = 100;
+const MAX_IGNORE_FILE_BYTES = 256 * 1024;
+const NOTES_SHOWN = 12;
+
+/** What a revert renames a file to when no version holds its content. */
+export const KEPT_MARK = '.allstop-kept-';
+const IGNORED = 'ignored';
+
+export interface SurveyInput {
+  home: string;
+  scope: string[];
+  knownSecrets: string[];
+  /** What the index holds, each path ended by NUL. */
+  tracked: string;
+}
+
+export interface Survey {
+  add: string[];
+  remove: string[];
+  /** In the index, but in a place that cannot be read now. */
+  unseen: string[];
+  modes: string;
+  notCovered: PathNote[];
+}
+
+function whyNotStored(file: string, stat: Stats | undefined, knownSecrets: string[]): string | null {
+  if (!stat || stat.isSymbolicLink()) return null;
+  if (stat.size > MAX_FILE_BYTES) return `larger than ${MAX_FILE_BYTES >> 20} MiB`;
+  const content = readRegularFile(file, MAX_FILE_BYTES);
+  if (typeof content === 'string') return 'unreadable';
+  return holdsSecret(content, knownSecrets) ? 'holds a secret' : null;
+}
+
+/** Those of these changed files whose content must not be stored. */
+export function screen(home: string, paths: string[], knownSecrets: string[]): PathNote[] {
+  return paths.flatMap((path) => {
+    const file = `${home}/${path}`;
+    const why = whyNotStored(file, lstatSync(file, { throwIfNoEntry: false }), knownSecrets);
+    return why ? [{ path, why }] : [];
+  });
+}
+
+export function firstNotes(notes: PathNote[]): PathNotes {
+  const first = notes.slice(0, NOTES_SHOWN).map(({ path, why }) => ({ path: path.slice(-300), why }));
+  return { first, count: notes.length };
+}
+
+export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Survey {
+  const tracked = new Set(lists.tracked.split('\0').slice(0, -1));
+  const trackedFolders = new Set<string>();
+  for (const path of tracked) {
+    if (trackedFolders.has(path.slice(0, path.lastIndexOf('/')))) continue;
+    for (const parent of parentsOf(path)) trackedFolders.add(parent);
+  }
+  const present = new Set<string>();
+  const unreadable = new Set<string>();
+  const modes: ModeEntry[] = [];
+  const notes: PathNote[] = [];
+  const add: string[] = [];
+  const unseen: string[] = [];
+
+  const statOf = (path: string): Stats | undefined => lstatSync(`${home}/${path}`, { throwIfNoEntry: false });
+  const textOf = (path: string): string | undefined => {
+    const content = readRegularFile(`${home}/${path}`, MAX_IGNORE_FILE_BYTES);
+    return typeof content === 'string' ? undefined : content.toString();
+  };
+  const leaveOut = (path: string, why: string): void => void notes.push({ path, why });
+
+  // Each of these three returns why its path is left out, if it is.
+  function takeFile(path: string, stat: Stats): string | null {
+    if (!stat.isFile() && !stat.isSymbolicLink()) return 'not a regular file';
+    if (!tracked.has(path)) {
+      const why = whyNotStored(`${home}/${path}`, stat, knownSecrets);
+      if (why) return why;
+      add.push(path);
+    }
+    if (present.add(path).size > MAX_FILES) {
+      throw new RangeError(`There are more than ${MAX_FILES} files. List generated folders in a .gitignore.`);
+    }
+    if (stat.isFile()) modes.push({ path, kind: stat.mode & 0o100 ? 'program' : 'file', mode: stat.mode & 0o7777 });
+    return null;
+  }
+
+  function takeFolder(path: string, stat: Stats, inherited: Rules, ignored: boolean): string | null {
+    if (parentsOf(path).length > MAX_DEPTH) return 'nested too deep';
+    const names = readdirSync(`${home}/${path}`);
+    // A repository answers to its own ignore files alone.
+    let rules = names.includes('.git') ? withPatterns([], path, textOf(`${path}/.git/info/exclude`)) : inherited;
+    if (names.includes('.gitignore')) rules = withPatterns(rules, path, textOf(`${path}/.gitignore`));
+    const before = present.size;
+    for (const name of names) if (name.toLowerCase() !== '.git') visit(`${path}/${name}`, rules, ignored);
+    if (present.size > before) modes.push({ path, kind: 'folder', mode: stat.mode & 0o7777 });
+    return null;
+  }
+
+  function take(path: string, rules: Rules, insideIgnored: boolean): string | null {
+    if (isSecretPath(path)) return 'named like a secret or a cache';
+    if (path.includes(KEPT_MARK)) return 'set aside by a revert';
+    const stat = statOf(path);
+    if (!stat) return path.includes('\ufffd') ? 'its name is not UTF-8' : null;
+    // As in git, what is versioned stays versioned, so a new ignore rule cannot hide a change.
+    if (!stat.isDirectory()) {
+      return !tracked.has(path) && (insideIgnored || isIgnored(rules, path, false)) ? IGNORED : takeFile(path, stat);
+    }
+    const ignored = insideIgnored || isIgnored(rules, path, true);
+    return ignored && !trackedFolders.has(path) ? IGNORED : takeFolder(path, stat, rules, ignored);
+  }
+
+  function visit(path: string, rules: Rules, insideIgnored: boolean): void {
+    try {
+      const why = take(path, rules, insideIgnored);
+      if (why) leaveOut(path, why);
+    } catch (error) {
+      if (errorCode(error) === '') throw error;
+      unreadable.add(path);
+      leaveOut(path, 'unreadable');
+    }
+  }
+
+  for (const root of scope) {
+    const detour = parentsOf(root).find((parent) => !statOf(parent)?.isDirectory());
+    if (detour !== undefined) {
+      if (statOf(detour)?.isSymbolicLink()) leaveOut(root, 'behind a symlink');
+      continue;
+    }
+    if (statOf(root)?.isSymbolicLink()) leaveOut(root, 'a symlink: only the link is versioned');
+    visit(root, [], false);
+  }
+  const remove: string[] = [];
+  for (const path of tracked) {
+    if (present.has(path)) continue;
+    // What could not be looked at is not known to be gone.
+    ([...parentsOf(path), path].some((part) => unreadable.has(part)) ? unseen : remove).push(path);
+  }
+  notes.sort((a, b) => Number(a.why === IGNORED) - Number(b.why === IGNORED));
+  return { add, remove, unseen, modes: encodeModes(modes), notCovered: notes };
+}
+
+/** Those of `paths` that these ignore files, given by folder, would have kept out of a version. */
+export function ignoredAmong(paths: string[], ignoreFiles: Map<string, string>): string[] {
+  const rulesByFolder = new Map<string, Rules>();
+  return paths.filter((path) => {
+    let rules: Rules = [];
+    for (const folder of parentsOf(path)) {
+      if (isIgnored(rules, folder, true)) return true;
+      rules = rulesByFolder.get(folder) ?? withPatterns(rules, folder, ignoreFiles.get(folder));
+      rulesByFolder.set(folder, rules);
+    }
+    return isIgnored(rules, path, false);
+  });
+}
