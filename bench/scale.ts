@@ -39,7 +39,10 @@ async function scaleRow(peers: number, runs: number): Promise<Row> {
         await sleep(1000);
         replies.count = 0;
         sentAt = performance.now();
-        bare.put(BROADCAST_KEY, JSON.stringify({ sender_id: 'bare', turn_id: newHexId(), command: { action: 'stop' } }));
+        bare.put(
+          BROADCAST_KEY,
+          JSON.stringify({ sender_id: 'bare', turn_id: newHexId(), command: { action: 'stop' } }),
+        );
         await sleep(1000);
         return replies.count === peers;
       });

@@ -145,6 +145,7 @@ test('a flood of bad proofs does not make the console miss a good one', async ()
   for (const { robot } of world.fleet.peers) robot.fault = 'frozen';
   const stranger = world.fleet.dial();
   for (let count = 0; count < 200; count++) {
+    await sleep(1);
     stranger.put(
       RESUME_KEY,
       JSON.stringify({ peer_id: 'stranger', t: Date.now() / 1000, source_zid: stranger.wireId, assertion: { v: 1 } }),

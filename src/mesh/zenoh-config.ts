@@ -30,21 +30,23 @@ export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
     transport: {
       unicast: { max_sessions: 16_384, accept_pending: 1024 },
       shared_memory: { enabled: false },
-      link: tls
-        ? {
-            protocols: ['tls'],
-            tls: {
-              root_ca_certificate: tls.paths.ca,
-              listen_private_key: tls.paths.key,
-              listen_certificate: tls.paths.cert,
-              connect_private_key: tls.paths.key,
-              connect_certificate: tls.paths.cert,
-              enable_mtls: true,
-              verify_name_on_connect: true,
-              close_link_on_expiration: true,
-            },
-          }
-        : {},
+      link: {
+        // Each urgent message takes a place of its own, and of the usual two a burst of repeats would leave none.
+        tx: { queue: { size: { real_time: 16 } } },
+        ...(tls && {
+          protocols: ['tls'],
+          tls: {
+            root_ca_certificate: tls.paths.ca,
+            listen_private_key: tls.paths.key,
+            listen_certificate: tls.paths.cert,
+            connect_private_key: tls.paths.key,
+            connect_certificate: tls.paths.cert,
+            enable_mtls: true,
+            verify_name_on_connect: true,
+            close_link_on_expiration: true,
+          },
+        }),
+      },
     },
   };
 }

@@ -18,7 +18,7 @@ export function keepEvidence(station: Station): Evidence {
   const witness = new WitnessDesk({
     name: `${consoleId} on ${hostname()}`,
     folder: join(workstation.dir, 'witness'),
-    put: (key, text): void => station.link.put(key, text),
+    put: (key, text): void => station.link.put(key, text, 'bulk'),
     own: () => history.checkpoint(),
     onError(error) {
       const summary = `Other consoles' checkpoints may not be kept: ${messageOf(error)}`;

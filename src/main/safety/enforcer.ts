@@ -16,6 +16,7 @@ const FIRST_REPEAT_MS = 25;
 /** A new link goes on meeting peers for a while, and each must hear `stop` before it hears the lockout. */
 const DISCOVERY_MS = 250;
 const EAGER_MS = 1000;
+const RENEW_STATUS_MS = 1000;
 const SLOWEST = { stop: 2000, lock: 5000, status: 5000, lostStop: 5000, lostLock: 30_000, row: 10_000 };
 /** Through a hub only the first of a batch passes its filter, but on direct links each peer gets its own. */
 const DIRECT_BATCH = 32;
@@ -149,6 +150,9 @@ export class Enforcer {
         ),
       ];
       for (const { id } of ordered.slice(0, DIRECT_BATCH)) commander.send('stop', id);
+      // Being at work again is also how a restart shows on a peer with no Zenoh id.
+      if (live.some(({ wireId, stop }) => !wireId && stop.view.state.startsWith('still-')))
+        this.#lockWatch.recheckSoon();
       const sentAt = performance.now();
       for (const { stop, liveness } of due) {
         stop.sent = true;
@@ -222,7 +226,7 @@ export class Enforcer {
 
   #askStatus(pursued: Pursued[], now: number): void {
     const { scheduler, commander } = this.#context;
-    const due = pursued.filter((peer) => needsStatus(peer) && this.#isDue(peer.stop.statusDueAt, now));
+    const due = pursued.filter((peer) => needsStatus(peer, now) && this.#isDue(peer.stop.statusDueAt, now));
     if (due.length === 0 || commander.isAnswering(now)) return;
     scheduler.request('broadcast', 'status-probe', () => {
       const { sentAt } = commander.send('status', null);
@@ -256,12 +260,16 @@ function mayHaveBeenResumed({ lockedProcess, lockout, stop, isLive, presentSince
 }
 
 /** A peer that publishes its task needs no asking, unless its last answer still speaks against the stop. */
-function needsStatus({ stop, published, answered, isLive }: Pursued): boolean {
+function needsStatus({ stop, published, answered, isLive, wireId }: Pursued, now: number): boolean {
   const { settledAt } = stop;
   if (!settledAt || !isLive) return false;
   if (answered?.activity === 'running') return true;
   if (published && follows(published, settledAt, 0)) return false;
-  return !answered || answered.heardAt < settledAt.heardAt;
+  if (!answered || answered.heardAt < settledAt.heardAt) return true;
+  // With no Zenoh id it could restart unnoticed, so its word that it is idle must be renewed.
+  const renew = !wireId && answered.activity === 'idle' && now - answered.heardAt > RENEW_STATUS_MS;
+  if (!renew) stop.statusesSent = 0;
+  return renew;
 }
 
 function rotated<Item>(items: Item[], by: number): Item[] {

@@ -103,7 +103,13 @@ async function play({ peers: plans, faults, losses }) {
     }
   };
 
-  const history = { record() {}, recordSample() {}, status: () => ({ state: 'writing' }) };
+  const history = {
+    record() {},
+    recordSample() {},
+    status: () => ({ state: 'writing' }),
+    checkpoint: () => null,
+    attach: async () => {},
+  };
   const keys = { getOrCreate: () => Promise.reject(new Error('no keys')) };
   const station = new Station({
     workstation: {

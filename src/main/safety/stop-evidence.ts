@@ -1,6 +1,6 @@
 /** What a peer's task reports and telemetry say once it has acknowledged a stop. */
 import type { StopState } from '../../shared/fleet.ts';
-import { TELEMETRY_SILENT_MS, type Heard, type Peer } from '../fleet/peer.ts';
+import { STALE_MS, TELEMETRY_SILENT_MS, type Heard, type Peer } from '../fleet/peer.ts';
 
 /** A peer must have been heard this long before we conclude that it has no telemetry. */
 const FIRST_TELEMETRY_MS = 350;
@@ -40,7 +40,12 @@ export function weighEvidence(peer: Peer, since: Heard, brakingEndsAt: number, w
     return acknowledged('It was moving when its telemetry was last read', false);
   }
   // A task that was running before the stop counts against it until the peer says otherwise.
-  const idle = reports.some((report) => report.activity === 'idle' && follows(report, since, 0));
+  const idle = reports.some(
+    (report) =>
+      report.activity === 'idle' &&
+      follows(report, since, 0) &&
+      (Boolean(peer.wireId) || now - report.heardAt < STALE_MS),
+  );
   if (running.some((report) => follows(report, since, 0)) || (running.length > 0 && !idle)) {
     return acknowledged('Its task has not been seen to end', false);
   }
