@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHmac } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { AxeBuilder } from '@axe-core/playwright';
@@ -45,17 +45,19 @@ async function openLatestIncident(page: Page) {
 
 /** Returns the path of the file that the host saved. */
 async function exportAs({ page, app, dataDir }: RunningConsole, format: string) {
-  const path = join(dataDir, format);
-  // Stands in for the operator's answer to the system's Save window.
-  await app?.evaluate(({ session }, chosen) => {
-    session.defaultSession.once('will-download', (_event, item) => item.setSavePath(chosen));
-  }, path);
+  const folder = join(dataDir, 'downloads');
+  mkdirSync(folder, { recursive: true });
+  await app?.evaluate((electron, chosen) => electron.app.setPath('downloads', chosen), folder);
+  const before = readdirSync(folder);
   const download = app ? null : page.waitForEvent('download');
   await page.getByRole('radio', { name: format }).check();
   await button(page, 'Export and save').click();
-  await (await download)?.saveAs(path);
+  await (await download)?.saveAs(join(folder, format));
   await expect(region(page, 'Export')).toContainText(/Exported [\d,]+ records/);
-  await expect.poll(() => existsSync(path)).toBe(true);
+  const added = readdirSync(folder).filter((name) => !before.includes(name));
+  expect(added).toHaveLength(1);
+  const path = join(folder, added[0]!);
+  if (app) await expect(region(page, 'Export')).toContainText(path);
   return path;
 }
 
@@ -132,6 +134,24 @@ test('a stop leads to its incident, to playback, and to a bundle that an empty f
   await check.getByLabel('Bundle file').setInputFiles(`${bundle}.altered`);
   await button(check, 'Verify the bundle').click();
   await expect(check.getByRole('status')).toContainText('changed since it was signed');
+});
+
+test('a download overwrites nothing, and one that cannot be saved says so @electron', async ({ allstop }) => {
+  const { page, app, dataDir } = allstop;
+  const saveIn = async (folder: string) => {
+    await app!.evaluate((electron, chosen) => electron.app.setPath('downloads', chosen), folder);
+    return page.evaluate(() => {
+      const saved = window.allstopNextSave!();
+      const href = URL.createObjectURL(new Blob(['new']));
+      Object.assign(document.createElement('a'), { href, download: 'taken.csv' }).click();
+      return saved;
+    });
+  };
+  const [taken, free] = [join(dataDir, 'taken.csv'), join(dataDir, 'taken (1).csv')];
+  writeFileSync(taken, 'old');
+  expect(await saveIn(dataDir)).toEqual({ ok: true, value: free });
+  expect([taken, free].map((path) => readFileSync(path, 'utf8'))).toEqual(['old', 'new']);
+  expect(await saveIn(taken)).toMatchObject({ ok: false, error: expect.stringContaining('could not be saved') });
 });
 
 test('the timeline tails, filters, zooms and shows evidence, from the keyboard', async ({ page }) => {

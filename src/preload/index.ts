@@ -20,3 +20,8 @@ contextBridge.exposeInMainWorld('allstop', {
   stop: () => ipcRenderer.invoke(IPC.action('stop')),
   subscribe: feed.subscribe,
 });
+
+contextBridge.exposeInMainWorld(
+  'allstopNextSave',
+  () => new Promise((resolve) => ipcRenderer.once(IPC.saved, (_event, outcome: unknown) => resolve(outcome))),
+);

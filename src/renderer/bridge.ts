@@ -1,10 +1,12 @@
-import type { Bridge } from '../shared/contract.ts';
+import type { Bridge, Reply } from '../shared/contract.ts';
 import { openSocketBridge } from './socket-bridge.ts';
 
 declare global {
   interface Window {
     /** Set by the preload, so present in Electron alone. */
     allstop?: Bridge;
+    /** In Electron alone: the path at which the next download has been saved. */
+    allstopNextSave?: () => Promise<Reply<string>>;
   }
 }
 

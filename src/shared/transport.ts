@@ -6,6 +6,7 @@ export const IPC = {
   action: (name: ActionName): string => `allstop:action:${name}`,
   subscribe: 'allstop:subscribe',
   update: 'allstop:update',
+  saved: 'allstop:saved',
 } as const;
 
 export const SOCKET_PATH = '/socket';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { app } from 'electron';
+import { app, session } from 'electron';
 import type { ConsoleService } from '../../shared/contract.ts';
+import { saveDownloads } from './downloads.ts';
 import { serveIpc } from './ipc.ts';
 import { installMenu } from './menu.ts';
 import { PAGE_URL, servePage } from './page.ts';
@@ -27,6 +28,7 @@ function closeBeforeQuitting(service: ConsoleService): void {
 export async function showConsole(service: ConsoleService, buildFolder: string): Promise<void> {
   closeBeforeQuitting(service);
   servePage(join(buildFolder, 'renderer'));
+  saveDownloads(session.defaultSession, () => app.getPath('downloads'));
   installMenu(() => void service.dispatch('stop', undefined));
   const admit = serveIpc(service);
   const window = createWindow(join(buildFolder, 'preload', 'index.cjs'));

@@ -29,8 +29,7 @@ function exportRecords(format: ExportFormat, filter: HistoryFilter): void {
   exporting.start(async ({ bytes, job }) => {
     const { id, result } = await job(bridge.exportHistory({ format, filter }));
     const content = await download((offset) => bridge.exportChunk({ job: id, offset }), bytes('Fetching the file'));
-    save(content, result.fileName, result.mediaType);
-    return result;
+    return { ...result, fileName: await save(content, result.fileName, result.mediaType) };
   });
 }
 
@@ -73,7 +72,9 @@ export function ExportPane({ filter, onClose }: { filter: HistoryFilter; onClose
         {({ records, fileName, warning }) => (
           <>
             <Notice>
-              <Text>{`Exported ${countOf(records, 'record')} as ${fileName}.`}</Text>
+              <span className="wrapped">
+                <Text>{`Exported ${countOf(records, 'record')} as ${fileName}.`}</Text>
+              </span>
             </Notice>
             <Failure error={warning} />
           </>

@@ -57,8 +57,11 @@ export async function download(chunkAt: (offset: number) => Promise<Reply<Chunk>
   return new Blob(pieces);
 }
 
-export function save(content: Blob, fileName: string, type: string): void {
+/** Returns the file's path, or just its name in a browser, which does not say where it puts a download. */
+export async function save(content: Blob, fileName: string, type: string): Promise<string> {
+  const saved = window.allstopNextSave?.();
   const href = URL.createObjectURL(new Blob([content], { type }));
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), SAVE_PATIENCE_MS);
+  return saved ? valueOf(saved) : fileName;
 }
