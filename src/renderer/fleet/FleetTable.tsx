@@ -2,19 +2,11 @@ import { defaultRangeExtractor, useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
+import { indexAfterKey } from '../ui/list-keys.ts';
 import { useSteadyOrder } from '../ui/steady-order.ts';
 import { COLUMNS } from './columns.tsx';
 import { PeerLine, ROW_HEIGHT } from './PeerLine.tsx';
 import type { Column, FleetQuery } from './query.ts';
-
-const KEY_STEPS: Partial<Record<string, number>> = {
-  ArrowDown: 1,
-  ArrowUp: -1,
-  PageDown: 10,
-  PageUp: -10,
-  End: Infinity,
-  Home: -Infinity,
-};
 
 interface HeaderProps {
   query: FleetQuery;
@@ -75,10 +67,8 @@ export function FleetTable({ peers, query, selected, onSort, onSelect, children 
   });
 
   function moveFocus(event: KeyboardEvent): void {
-    const step = KEY_STEPS[event.key];
-    if (step === undefined) return;
-    event.preventDefault();
-    const index = Math.min(ids.length - 1, Math.max(0, activeIndex + step));
+    const index = indexAfterKey(event, activeIndex, ids.length);
+    if (index === null) return;
     flushSync(() => {
       setFocused(ids[index] ?? '');
     });
