@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { LogFile } from './import-logs.ts';
 
-const LOG_NAME = /^mesh_audit\.(jsonl(\.\d+)?(\.gz)?|seq\.json)$/;
+/** Wide, because copies and logrotate rename logs, and a file that is passed over is passed over in silence. */
+const LOG_NAME = /^mesh_audit(.*\.jsonl.*|\.seq\.json)$/;
 
 /** A file stands for itself, and a folder for the logs in it, oldest rotation first. */
 export async function findLogs(paths: string[]): Promise<LogFile[]> {

@@ -38,6 +38,7 @@ test('files as people bring them give the same rows as clean ones, and add nothi
     { jsonl: clean.trim() },
     { 'jsonl.gz': gzipSync(clean) },
     { jsonl: clean.replaceAll('":', '": ').replace('\\u00f6', 'ö').replace('12.0', '1.20e1') },
+    { 'old.jsonl': lines[0], 'jsonl-20260601.gz': gzipSync(lines[1]), jsonl: lines[2] },
     { 'jsonl.10': lines[0], 'jsonl.2.gz': gzipSync(lines[1]), jsonl: lines[2], 'seq.json': '{"arm-1":3}' },
   ]) {
     expect(await importFiles(history, files)).toMatchObject({
