@@ -7,6 +7,7 @@ import { historyPaths } from './paths.ts';
 import type { NewRecord, Recorder } from './recorder.ts';
 import type { Secrets } from './secrets.ts';
 import { Thread, type Remote } from './thread.ts';
+import { Assurances } from './write/assurances.ts';
 import { WriteQueue } from './write/queue.ts';
 import { Sampler } from './write/sampler.ts';
 import { spool } from './write/spool.ts';
@@ -33,6 +34,7 @@ export class Journal implements Recorder {
   readonly #writer: Thread<Writer>;
   readonly #queue: WriteQueue;
   readonly #sampler = new Sampler(this.record.bind(this));
+  readonly #assurances = new Assurances();
   readonly #timer: NodeJS.Timeout;
   #consoleId: unknown;
   #listening = false;
@@ -65,7 +67,10 @@ export class Journal implements Recorder {
   }
 
   record(record: NewRecord): void {
-    if (!this.#closed) this.#queue.add(this.#entryFor(record));
+    if (this.#closed) return;
+    const entry = this.#entryFor(record);
+    this.#assurances.note(record, entry.at);
+    this.#queue.add(entry);
   }
 
   async recordDurably(record: NewRecord): Promise<void> {
@@ -74,7 +79,8 @@ export class Journal implements Recorder {
   }
 
   recordSample(group: string, record: NewRecord): void {
-    this.#sampler.offer(group, record);
+    if (this.#assurances.withdrawnBy(record)) this.record(record);
+    else this.#sampler.offer(group, record);
   }
 
   /** Waits for what has been recorded so far, so that a read sees it, unless writing is failing. */

@@ -158,7 +158,18 @@ function extend(
   if (kind === 'peer.restarted') lane.lockedMs = null;
   if (kind === 'resume.peer') lane.resumeState = state;
   if (lane.events.push({ seq, at, kind, state, ms, summary }) > MAX_LANE_EVENTS) {
-    lane.events.splice(MAX_LANE_EVENTS / 2, 1);
+    lane.events.splice(leastTelling(lane.events), 1);
     lane.omitted++;
   }
+}
+
+/** A state is drawn until the next one kept, so leaving out the wrong event would draw a moving peer as stopped. */
+function leastTelling(events: Lane['events']): number {
+  const middle = MAX_LANE_EVENTS / 2;
+  const later = events.slice(middle, -1);
+  const stateless = later.findIndex(({ kind }) => kind !== 'stop.peer');
+  if (stateless >= 0) return middle + stateless;
+  if (events.at(-1)?.kind !== 'stop.peer') return events.length - 1;
+  const stopped = later.findIndex(({ state }) => state === 'stopped');
+  return middle + (stopped >= 0 ? stopped : 1);
 }

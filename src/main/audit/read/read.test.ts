@@ -156,3 +156,32 @@ test('an incident has a lane per peer, and a peer that moved again is not shown 
     notes: [{ summary: 'brake worn', actor: 'day-shift' }],
   });
 });
+
+test.each([
+  ['replies', ['stopped', ...Array(30).fill(null), 'still-moving', ...Array(60).fill(null)]],
+  ['changes of state', Array.from({ length: 91 }, (_, index) => (index % 2 ? 'stopped' : 'still-moving'))],
+])('a lane thinned of many %s never draws a moving peer as stopped', async (_, states) => {
+  const history = open(scratchDir());
+  for (const [index, state] of states.entries()) {
+    const kind = state === null ? 'stop.reply' : 'stop.peer';
+    history.record(note(kind, { kind, incident: 'one', peer: 'arm-1', at: START + index, detail: { state } }));
+  }
+  const [{ events, omitted }] = (await history.actions.incidentDetail({ incident: 'one' })).lanes;
+  expect(omitted).toBe(states.length - 40);
+  const drawn = (index) => events.findLast(({ kind, at }) => kind === 'stop.peer' && at <= START + index).state;
+  expect(states.filter((state, index) => state === 'still-moving' && drawn(index) === 'stopped')).toEqual([]);
+});
+
+test('in a flood, a peer that moves again is never left recorded as stopped', async () => {
+  const history = open(scratchDir());
+  const peers = Array.from({ length: 80 }, (_, index) => `arm-${index}`);
+  const change = (peer, state) => note(state, { kind: 'stop.peer', incident: 'one', peer, detail: { state } });
+  const outcome = (outcome) => note(outcome, { kind: 'stop.outcome', incident: 'one', detail: { outcome } });
+  for (const peer of peers) history.record(change(peer, 'stopped'));
+  for (let index = 0; index < 9; index++) history.recordSample('stop.outcome', outcome('confirmed'));
+  history.recordSample('stop.outcome', outcome('unconfirmed'));
+  for (const peer of peers) history.recordSample(`stop.peer/${peer}`, change(peer, 'still-moving'));
+  const incident = await history.actions.incidentDetail({ incident: 'one' });
+  expect(incident.outcome).toBe('unconfirmed');
+  expect(incident.lanes.map(({ state }) => state)).toEqual(peers.map(() => 'still-moving'));
+});
