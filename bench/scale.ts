@@ -24,7 +24,10 @@ async function scaleRow(peers: number, runs: number): Promise<Row> {
   const station = new Station({ workstation, settings: fleet.settings, role: 'console' });
   const replies = { count: 0, lastAt: 0 };
   const bare = openLink(fleet.settings, [{ key: repliesKey('bare'), delivery: 'lossless' }], {
-    onSample: () => Object.assign(replies, { count: replies.count + 1, lastAt: performance.now() }),
+    // The console answers a broadcast too.
+    onSample: ({ key }) =>
+      key.includes(station.consoleId) ||
+      Object.assign(replies, { count: replies.count + 1, lastAt: performance.now() }),
     onConnectivity: () => undefined,
     onFault: console.error,
   });
