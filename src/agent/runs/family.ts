@@ -1,14 +1,17 @@
 /** The processes of one launch: which they are, and how they are ended. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { killCgroup, pidsIn } from './cgroup.ts';
-import { bootId, inspect, isAlive, livingProcesses, signal, variableOf, type ProcessInfo } from './processes.ts';
+import { bootId, inspect, isAlive, livingProcesses, signal, variableOf } from './processes.ts';
+import type { ProcessId, ProcessInfo } from './processes.ts';
 import { RUN_VARIABLE, type RunRecord } from './record.ts';
 
 const KILL_WAIT_MS = 3000;
+/** Matches no process, so one that has it is never signalled by its pid. */
+const UNKNOWN_START = -1;
 const POLL_MS = { first: 2, longest: 50 };
 
 export interface Census {
-  ours: ProcessInfo[];
+  ours: ProcessId[];
   /** In a session with the leader's number, but with nothing to show that it is the leader's session. */
   unproven: ProcessInfo[];
 }
@@ -87,6 +90,10 @@ export class Family {
       bySession.delete(member.session);
     }
     this.#known = new Map([...ours].map(({ pid, startTime }) => [pid, startTime]));
+    // The cgroup has the last word: it also holds what is too short-lived, or too well hidden, to be found in /proc.
+    if (cgroup && ours.size === 0) {
+      return { ours: pidsIn(cgroup).map((pid) => ({ pid, startTime: UNKNOWN_START })), unproven: [] };
+    }
     const doubtful = cgroup || this.pidWasReused ? [] : (bySession.get(leader.pid) ?? []);
     return { ours: [...ours], unproven: doubtful };
   }

@@ -2,6 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { errorCode } from '../error-code.ts';
 
+const MAX_LISTINGS = 200;
+
 export interface ProcessId {
   pid: number;
   /** Clock ticks since boot. */
@@ -44,11 +46,15 @@ export function isAlive({ pid, startTime }: ProcessId): boolean {
   return now !== null && now.alive && now.startTime === startTime;
 }
 
+/** One that ended before it was looked at may have left a child that was not listed, so /proc is then listed again. */
 export function livingProcesses(): ProcessInfo[] {
-  return readdirSync('/proc').flatMap((name) => {
-    const info = /^\d+$/.test(name) ? inspect(Number(name)) : null;
-    return info?.alive && info.pid > 1 && info.pid !== process.pid ? [info] : [];
-  });
+  const seen = new Map<string, ProcessInfo | null>();
+  for (let listing = 0; listing < MAX_LISTINGS; listing++) {
+    const fresh = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !seen.has(name));
+    for (const name of fresh) seen.set(name, inspect(Number(name)));
+    if (fresh.every((name) => seen.get(name)?.alive)) break;
+  }
+  return [...seen.values()].flatMap((info) => (info?.alive && info.pid > 1 && info.pid !== process.pid ? [info] : []));
 }
 
 /** The value that a variable had when the process started its program. */

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { lockFile } from '../file-lock.ts';
 import { scratch, writeFiles } from '../test-support.ts';
 import { Family } from './family.ts';
 import { findUser, runEnvironment } from './launcher.ts';
@@ -300,6 +301,24 @@ describe('a run as a process group', () => {
     await run.stop();
     expect(isAlive(hidden)).toBe(cgroup === null);
   });
+
+  test.each([true, false])(
+    'C16 a run that keeps handing over to a new process is not taken for gone (cgroup: %s)',
+    async (cgroup) => {
+      // Each process inherits the lock, so it is free only when all have ended.
+      const script = `trap '' TERM; exec 9> lock; flock 9; sh relay 5000 &`;
+      const { root, run, start } = project({ cgroup, command: ['sh', '-c', script] });
+      writeFiles(root, { relay: '[ $1 -gt 0 ] && { sh relay $(($1 - 1)) & }' });
+      const record = await start();
+      await expect.poll(() => isAlive(record.leader)).toBe(false);
+      const { outcome } = await run.stop();
+      const lock = await lockFile(join(root, 'lock'), 0);
+      if (lock !== null) fs.closeSync(lock);
+      fs.rmSync(join(root, 'relay'));
+      expect(lock === null ? ['unproven', 'still-running'] : ['stopped', 'already-gone']).toContain(outcome);
+      if (record.cgroup) expect(outcome).toBe('stopped');
+    },
+  );
 
   test('C16 a reused pid, or a record from another boot, is not ours and is not signalled', async () => {
     const { run, reopen, start, recordFile } = project();
