@@ -11,6 +11,7 @@ import { consoleKey, ESTOP_KEY, peerKey, RESUME_KEY } from '../mesh/keys.ts';
 import { requestKey, signMessage } from '../mesh/recovery/wire.ts';
 import { signAssertion } from '../mesh/resume-proof.ts';
 import { signCheckpoint } from '../mesh/witness/checkpoint.ts';
+import { openLink } from '../mesh/zenoh-config.ts';
 import { Access } from './access.ts';
 import { Agent } from './agent.ts';
 import { inspect, isAlive } from './runs/processes.ts';
@@ -151,6 +152,23 @@ describe('as a peer', () => {
     await command('stop');
     desk.link.put(desk.sent[0].key, desk.sent[0].payload);
     expect((await starting).code).toBe('not-applied');
+  });
+
+  test('nor does an agent told to start again, if a stop arrives while it finishes the last one', async () => {
+    const { home, stateDir, open, leader, desk } = await fleet({
+      command: ['sh', '-c', `trap '' TERM; : > deaf; sleep 120`],
+    });
+    await expect.poll(() => fs.existsSync(join(home, 'deaf'))).toBe(true);
+    writeFiles(stateDir, { 'lockout.json': JSON.stringify({ lockout: null, halted: true, lastStart: null }) });
+    const stop = JSON.stringify({ sender_id: 'desk', turn_id: newHexId(), command: { action: 'stop' } });
+    const connect = (subscriptions, events) => {
+      setImmediate(() =>
+        events.onSample({ key: peerKey('bot', 'cmd'), payload: Buffer.from(stop), wireId: desk.link.wireId }),
+      );
+      return openLink(settingsFrom(desk.env), subscriptions, events);
+    };
+    await open({ startAgain: true, connect });
+    expect(leader()).toBeUndefined();
   });
 
   test('a run must be stopped before a revert', async () => {

@@ -204,12 +204,14 @@ export class Agent {
   /** The state is saved before the run first touches it. */
   async #begin(): Promise<void> {
     const { owned, versions, changes } = this.#parts;
-    const startedAt = performance.now();
-    await owned?.run.refresh(true);
     // The last agent may have died between hearing a stop and finishing it.
-    if (owned?.peer.halted) await owned.peer.stop('a stop from before this agent started');
+    const takingUp = owned?.peer.halted
+      ? owned.peer.stop('a stop from before this agent started')
+      : owned?.run.refresh(true);
+    // Before any wait, so that every stop which this agent hears outranks the launch.
+    const askedAt = performance.now();
+    await takingUp;
     const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
-    const askedAt = owned?.peer.halted ? performance.now() : startedAt;
     await changes.run(() => this.#parts.checkpoints.recover());
     // If this fails for want of git, so does the round, which says why.
     await this.#options.seed?.(versions).catch((error: unknown) => {
