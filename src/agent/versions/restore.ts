@@ -150,11 +150,12 @@ export async function applyPlan({ home, scope, git }: Tools, plan: Plan): Promis
   if (plan.write.length > 0)
     await git.text(['checkout-index', '-f', '-u', '-z', '--stdin'], { input: nulList(plan.write) });
 
-  // An agent that runs as root must leave the files to the user whose home it is.
-  const { uid, gid } = lstatSync(home);
+  // An agent that runs as root must leave the files to the user whose folder they are in.
   look = looker(home);
   for (const path of process.getuid?.() === 0 ? [...plan.write, ...plan.permit.map(([path]) => path)] : []) {
-    if (look(path)?.uid === 0 && uid !== 0) await lchown(join(home, path), uid, gid);
+    if (look(path)?.uid !== 0) continue;
+    const owner = ['.', ...parentsOf(path)].map(look).findLast((folder) => folder?.uid);
+    if (owner) await lchown(join(home, path), owner.uid, owner.gid);
   }
   for (const [path, mode] of plan.permit) {
     const there = look(path);

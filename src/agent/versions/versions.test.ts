@@ -406,6 +406,16 @@ describe('reverting', () => {
     expect(owners).toEqual(Array(3).fill(fs.statSync(home).uid));
   });
 
+  test("in a home of root's, it belongs to the owner of the folder that it is in", async () => {
+    const { save, revert, at } = agentHome({ 'workspace/dir/a': '1' });
+    if (process.getuid() === 0) fs.chownSync(at('workspace'), 65534, 65534);
+    const first = await save();
+    fs.rmSync(at('workspace/dir'), { recursive: true });
+    await revert(first);
+    const owners = ['workspace/dir', 'workspace/dir/a'].map((path) => fs.statSync(at(path)).uid);
+    expect(owners).toEqual(Array(2).fill(fs.statSync(at('workspace')).uid));
+  });
+
   test('any state comes back exactly: names, bytes, modes and symlinks', async () => {
     const name = fc.constantFrom('a', 'b', ' lead', 'ünï 日本', '-rf', '*', ':(top)', 'new\nline', 'q"\\');
     const entry = fc.record({
