@@ -21,6 +21,8 @@ const TOKENS = [
   .map(({ source }) => source)
   .join('|');
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----/.source;
+/** Output is shown from some way in, which may be the middle of a key. */
+const REST_OF_KEY = /^[A-Za-z0-9+/=\s]*-----END [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----/;
 const CERTAIN_SECRET = new RegExp(`${TOKENS}|${PRIVATE_KEY}`);
 
 const BLANK = '[redacted]';
@@ -28,6 +30,7 @@ const BLANK = '[redacted]';
 const LIKELY_SECRETS = [
   /((?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key|override[_-]?code)["']?[ \t]{0,8}[:=][ \t]{0,8})(?:"[^"\n]{4,500}"|'[^'\n]{4,500}'|[^\s"',;]{4,})/gi,
   /(:\/\/[^\s:/@]{1,100}:)[^\s/@]{1,200}(?=@)/g,
+  /(--[\w-]{0,30}(?:password|passphrase|secret|token|(?:api|access|secret)-key) )[^\s-]\S{3,}/gi,
   /(\bBearer )[\w.~+/=-]{12,}/g,
 ];
 
@@ -53,6 +56,7 @@ export function holdsSecret(content: Buffer, known: string[]): boolean {
 export function redact(text: string, known: string[]): string {
   const certain = known
     .reduce((rest, secret) => rest.replaceAll(secret, BLANK), text)
+    .replace(REST_OF_KEY, BLANK)
     .replace(new RegExp(`${PRIVATE_KEY}[^]*?(-----END [A-Z ]{0,40}-----|$)|${TOKENS}`, 'g'), BLANK);
   return LIKELY_SECRETS.reduce((rest, pattern) => rest.replace(pattern, `$1${BLANK}`), certain);
 }
