@@ -16,16 +16,16 @@ export default defineConfig({
           expect: { poll: { timeout: 20_000 } },
         },
       },
-      {
+      ...['interop', 'site'].map((name) => ({
         test: {
-          name: 'interop',
-          include: ['interop/**/*.test.ts'],
+          name,
+          include: [`${name}/**/*.test.ts`],
           fileParallelism: false,
           testTimeout: 180_000,
           hookTimeout: 180_000,
           expect: { poll: { timeout: 30_000 } },
         },
-      },
+      })),
     ],
   },
 });

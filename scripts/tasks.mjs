@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { ensureBuild, ensurePackages, packageCommand } from './setup/checkout.mjs';
 import { isNewEnough, putThisNodeOnPath, rerunOnNewerNode } from './setup/node.mjs';
 import { findProgram, reportingSetupErrors, ROOT, runInForeground, SetupError } from './setup/shell.mjs';
+import { ensureSitePrograms } from './setup/site-programs.mjs';
 import { ensureElectronForTests } from './setup/test-electron.mjs';
 import { ensureUpstream } from './setup/upstream.mjs';
 import { ensureZenoh } from './setup/zenoh.mjs';
@@ -48,6 +49,7 @@ const tasks = {
   async setup(extras) {
     await ensureZenoh();
     if (extras.includes('upstream')) await ensureUpstream();
+    if (extras.includes('site')) await ensureSitePrograms();
     if (extras.includes('electron')) await ensureElectronForTests();
     await ensureBuild();
   },
@@ -83,6 +85,12 @@ const tasks = {
     await ensureUpstream();
     await tool('vitest', 'run', '--project=interop');
     await playwright('--project=interop');
+  },
+  async 'test:site'(args) {
+    await ensureProduct();
+    await ensureUpstream();
+    await ensureSitePrograms();
+    await tool('vitest', 'run', '--project=site', ...args);
   },
   async bench(args) {
     await ensureProduct();

@@ -6,6 +6,9 @@ import { join, resolve } from 'node:path';
 export const ZENOH_VERSION = '1.7.2';
 export const ZENOH_FOLDER = `libzenohc-${ZENOH_VERSION}`;
 
+export const SITE_PROGRAMS_VERSION = '1.10.2';
+export const SITE_PROGRAMS_FOLDER = `zenoh-site-${SITE_PROGRAMS_VERSION}`;
+
 /**
  * A path inside the download cache, which every checkout on the machine shares.
  * @param {string[]} parts

@@ -1,11 +1,16 @@
 /** The `allstop` command. Each command loads its code when it runs, so that `stop` pays for nothing else. */
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { registerAgentCommands } from './agent.ts';
 import { registerAuditCommands } from './audit.ts';
 import { registerCheckpointCommands } from './checkpoints.ts';
 import { EXIT } from './context.ts';
-import type { ConnectOptions } from './fleet/setup.ts';
 import { registerRecoveryCommands } from './recovery.ts';
+import { registerSiteCommands } from './site.ts';
+import { registerRosterCommands } from './roster.ts';
+import { registerShiftCommands } from './shift.ts';
+import { registerWebhookCommands } from './webhook.ts';
+import { registerBackupCommands } from './backup.ts';
+import { registerNearMissCommands } from './near-miss.ts';
 import { run } from './run.ts';
 
 function port(text: string): number {
@@ -54,11 +59,6 @@ program
 
 const fleet = (): Promise<typeof import('./fleet/commands.ts')> => import('./fleet/commands.ts');
 program
-  .command('resume')
-  .description('lift the lockout; this starts no work')
-  .requiredOption('--reason <text>', 'why it is safe to resume')
-  .action(run(async (options, command) => (await fleet()).resume(options, command.opts())));
-program
   .command('peers')
   .description('list the peers and their state')
   .action(run(async (options) => (await fleet()).peers(options)));
@@ -66,10 +66,6 @@ program
   .command('doctor')
   .description('check that a stop would land, without stopping anything')
   .action(run(async (options) => (await fleet()).doctor(options)));
-program
-  .command('retire <peer>')
-  .description('stop counting a peer that has left the fleet')
-  .action(run(async (options, { args: [peer = ''] }) => (await fleet()).retire(options, peer)));
 
 const lasting = (): Promise<typeof import('./fleet/watch.ts')> => import('./fleet/watch.ts');
 program
@@ -82,54 +78,12 @@ program
   .option('--peers <count>', 'how many', '12')
   .action(run(async (options, command) => (await lasting()).demo(options, command.opts())));
 
-const setup = (): Promise<typeof import('./fleet/setup.ts')> => import('./fleet/setup.ts');
-program
-  .command('connect <endpoints...>')
-  .description('save the fleet profile and try it')
-  .option('--name <name>', 'what to call the fleet')
-  .option('--namespace <namespace>', "the fleet's STRANDS_MESH_NAMESPACE")
-  .option('--ca <file>', "the fleet's CA certificate")
-  .option('--cert <file>', "this console's certificate")
-  .option('--key <file>', "this console's private key")
-  .option('--unencrypted', 'the fleet runs without mutual TLS')
-  .option('--accept-insecure', 'allow that beyond this machine')
-  .addOption(new Option('--scheme <scheme>', 'how resumes are proved').choices(['signed-assertion', 'override-code']))
-  .action(
-    run(async (options, command) => (await setup()).connect(options, command.args, command.opts<ConnectOptions>())),
-  );
-
-const key = program
-  .command('key')
-  .description("print this operator's public key")
-  .action(run(async (options) => (await setup()).showKey(options)));
-key
-  .command('set-code')
-  .description("store the fleet's override code, read from the terminal or standard input")
-  .action(run(async (options) => (await setup()).setCode(options)));
-key
-  .command('import <file>')
-  .description("sign resumes with the fleet's existing key; its passphrase is read like the code")
-  .action(run(async (options, { args: [file = ''] }) => (await setup()).importKey(options, file)));
-
-const operators = program
-  .command('operators')
-  .description('list the other operators whose signatures are believed')
-  .action(run(async (options) => (await setup()).operators(options)));
-operators
-  .command('enrol <name> <key>')
-  .description('believe signatures made with this public key')
-  // One key in 64 begins with a hyphen.
-  .allowUnknownOption()
-  .action(
-    run(async (options, { args: [name = '', publicKey = ''] }) =>
-      (await setup()).operators(options, { enrol: [name, publicKey] }),
-    ),
-  );
-operators
-  .command('revoke <name>')
-  .description('stop believing an operator')
-  .action(run(async (options, { args: [name = ''] }) => (await setup()).operators(options, { revoke: name })));
-
+registerSiteCommands(program);
+registerRosterCommands(program);
+registerShiftCommands(program);
+registerWebhookCommands(program);
+registerBackupCommands(program);
+registerNearMissCommands(program);
 registerRecoveryCommands(program);
 registerCheckpointCommands(program);
 registerAgentCommands(program);

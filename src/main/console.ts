@@ -4,7 +4,6 @@ import { linkVariablesIn, resolveSettings } from '../mesh/settings.ts';
 import type { Environment } from '../mesh/variables.ts';
 import {
   actionSchemas,
-  type ActionArguments,
   type ActionName,
   type ActionResults,
   type ConsoleService,
@@ -18,6 +17,12 @@ import type { DemoLauncher } from './demo-fleet.ts';
 import { peerDetail } from './fleet/peer-view.ts';
 import { describeIssues } from './json-file.ts';
 import type { Credentials } from './operator/credentials.ts';
+import type { Handlers } from './handlers.ts';
+import { rosterHandlers } from './roster/handlers.ts';
+import { shiftHandlers } from './shift/handlers.ts';
+import { webhookHandlers } from './webhook/handlers.ts';
+import { backupHandlers } from './backup/handlers.ts';
+import { nearMissHandlers } from './near-miss/handlers.ts';
 import { Publisher } from './publisher.ts';
 import { recoveryHandlers } from './recovery/recovery.ts';
 import { nothingSent } from './safety/stop-status.ts';
@@ -34,10 +39,6 @@ export interface ConsoleOptions {
   env: Environment;
   launchDemo: DemoLauncher;
 }
-
-/** An action whose result is `null` returns nothing here. */
-type Result<Name extends ActionName> = ActionResults[Name] extends null ? unknown : ActionResults[Name];
-type Handlers = { [Name in ActionName]: (input: ActionArguments<Name>) => Result<Name> | Promise<Result<Name>> };
 
 export function openConsole(options: ConsoleOptions): ConsoleService {
   return new Console(options);
@@ -176,6 +177,12 @@ class Console implements ConsoleService {
     const station = (): ReturnType<Session['requireStation']> => session.requireStation();
     return {
       ...history.actions,
+      ...rosterHandlers(session),
+      ...shiftHandlers(session),
+      ...webhookHandlers(session),
+      ...backupHandlers(session),
+      ...nearMissHandlers(session),
+
       ...recoveryHandlers(() => station().recovery),
       stop: () => this.#stop(),
       stopPeer: ({ peer }) => station().stopPeer(peer),

@@ -21,7 +21,11 @@ export type AlarmKind =
   | 'future-message'
   | 'identity-conflict'
   | 'agent-key-changed'
-  | 'issuer-flood';
+  | 'issuer-flood'
+  | 'certificate-expiring'
+  | 'held-peer-active'
+  | 'webhook-failing'
+  | 'backup-failing';
 
 /** One message as it was seen, for showing an original beside its repeat. */
 export interface Evidence {

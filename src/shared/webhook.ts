@@ -1,0 +1,5 @@
+/** What a screen can ask about the webhook. */
+
+export const webhookActions = {};
+
+export type WebhookResults = Record<never, never>;
