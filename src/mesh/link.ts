@@ -34,10 +34,19 @@ export interface Link {
   /** The id stamped on what we publish, or `undefined` on a link that cannot stamp one. */
   readonly wireId: string | undefined;
   readonly up: boolean;
+  /** Why it is down, as a sentence, on a link that knows. */
+  readonly problem?: string;
   /** Hands the payload to the network before returning, and never waits for a slow receiver. */
   put(key: string, payload: string, lane?: Lane): void;
+  /**
+   * Subscribes until the returned function is called, across reconnections. Delivery is `latest`, with room for only a
+   * few samples. They go to `onSample` alone, and one over `maxBytes` comes with a null payload.
+   */
+  watch(key: string, maxBytes: number, onSample: (sample: Sample) => void): () => void;
   close(): Promise<void>;
 }
 
 /** No message that the console reads comes near this; the largest, a signed presence, is under 8 KiB. */
 export const MAX_PAYLOAD_BYTES = 256 * 1024;
+/** How many samples a `watch` keeps while we are behind. */
+export const WATCH_CAPACITY = 4;

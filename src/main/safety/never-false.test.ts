@@ -124,7 +124,7 @@ async function play({ peers: plans, faults, losses }) {
     role: 'console',
     openLink: (_settings, _subscriptions, given) => (
       (events = given),
-      { wireId: 'c0', up: true, put, close: async () => {} }
+      { wireId: 'c0', up: true, put, watch: () => () => {}, close: async () => {} }
     ),
   });
   // A diagnosis would open a real socket.

@@ -9,15 +9,17 @@ export class Inbox {
   readonly #zenoh: ZenohC;
   readonly #lossless: boolean;
   readonly #capacity: number;
+  readonly #maxBytes: number;
   readonly #sender = opaque(CLOSURE.size);
   readonly #receiver = opaque();
   readonly #sample = opaque();
   readonly #scratch = opaque();
 
-  constructor(zenoh: ZenohC, lossless: boolean, capacity: number) {
+  constructor(zenoh: ZenohC, lossless: boolean, capacity: number, maxBytes = MAX_PAYLOAD_BYTES) {
     this.#zenoh = zenoh;
     this.#lossless = lossless;
     this.#capacity = capacity;
+    this.#maxBytes = maxBytes;
     (lossless ? zenoh.fifoNew : zenoh.ringNew)(this.#sender, this.#receiver, capacity);
   }
 
@@ -72,7 +74,7 @@ export class Inbox {
   #copyPayload(bytes: bigint | null): Buffer | null {
     const zenoh = this.#zenoh;
     const length = zenoh.bytesLength(bytes);
-    if (length > MAX_PAYLOAD_BYTES) return null;
+    if (length > this.#maxBytes) return null;
     // Electron forbids buffers over foreign memory, so the bytes are copied out.
     const payload = Buffer.allocUnsafe(length);
     if (length > 0) {

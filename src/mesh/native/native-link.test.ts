@@ -126,6 +126,20 @@ test('an oversized payload is reported unread, and the link carries on', async (
   await deliver(dialler, listener, 'after');
 });
 
+test('a watch has its own size limit and its own handler, and ends when told to', async () => {
+  const { listener, dialler } = await pair();
+  const watched = new Heard();
+  const end = listener.link.watch('camera/*', MAX_PAYLOAD_BYTES + 1, (sample) => watched.onSample(sample));
+  await deliver(dialler, { ...listener, heard: watched }, 'x'.repeat(MAX_PAYLOAD_BYTES + 1), 'camera/front');
+  end();
+  end();
+  const count = watched.samples.length;
+  dialler.link.put('camera/front', 'late');
+  await deliver(dialler, listener, 'after', STATE_KEY);
+  expect(watched.samples).toHaveLength(count);
+  expect(listener.heard.samples.every(({ key }) => key === STATE_KEY)).toBe(true);
+});
+
 test('telemetry that nobody reads does not stall a stop', async () => {
   const { listener, dialler } = await pair({ polled: true });
   await deliver(dialler, listener, 'ready');

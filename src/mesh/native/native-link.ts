@@ -1,4 +1,4 @@
-import type { Lane, Link, LinkEvents, Sample, Subscription } from '../link.ts';
+import { WATCH_CAPACITY, type Lane, type Link, type LinkEvents, type Sample, type Subscription } from '../link.ts';
 import { Inbox } from './inbox.ts';
 import { Session } from './session.ts';
 import { zenohC } from './zenoh-c.ts';
@@ -30,6 +30,7 @@ export class NativeLink implements Link {
   readonly #session: Session;
   readonly #lossless: Inbox;
   readonly #latest: Inbox;
+  readonly #watches = new Set<() => void>();
   readonly #openedAt = performance.now();
   #neighbours = new Set<string>();
   #heardAt = -Infinity;
@@ -74,6 +75,28 @@ export class NativeLink implements Link {
     if (!this.#closing) this.#session.put(key, payload, 'remote', lane);
   }
 
+  watch(key: string, maxBytes: number, onSample: (sample: Sample) => void): () => void {
+    if (this.#closing) return () => undefined;
+    const inbox = new Inbox(zenohC(), false, WATCH_CAPACITY, maxBytes);
+    const unsubscribe = this.#session.subscribeForNow(key, inbox);
+    const timer = setInterval(() => {
+      for (let left = WATCH_CAPACITY; left > 0 && this.#watches.has(end); left--) {
+        const sample = inbox.take();
+        if (!sample) break;
+        this.#deliver(sample, onSample);
+      }
+    }, TELEMETRY_POLL_MS);
+    const end = (): void => {
+      if (!this.#watches.delete(end)) return;
+      clearInterval(timer);
+      unsubscribe();
+      inbox.closeReceiver();
+      setTimeout(() => inbox.closeSender(), DELIVERY_SETTLE_MS).unref();
+    };
+    this.#watches.add(end);
+    return end;
+  }
+
   poll(): void {
     // Reading beside a thread that waits would have both write to one sample, and crash the process.
     if (!this.#isWaiting) this.#drain(this.#lossless);
@@ -83,6 +106,7 @@ export class NativeLink implements Link {
     if (this.#closing) return this.#closing;
     clearTimeout(this.#neighbourTimer);
     clearTimeout(this.#telemetryTimer);
+    for (const end of this.#watches) end();
     process.off('exit', this.#wake);
     this.#up = false;
     this.#wake();
@@ -143,12 +167,13 @@ export class NativeLink implements Link {
     return true;
   }
 
-  #deliver(sample: Sample): void {
+  #deliver(sample: Sample, onSample?: (sample: Sample) => void): void {
     if (this.#closing) return;
     this.#heardAt = performance.now();
     if (!this.#up) this.#report(true);
     try {
-      this.#events.onSample(sample);
+      if (onSample) onSample(sample);
+      else this.#events.onSample(sample);
     } catch (error) {
       this.#events.onFault(error);
     }

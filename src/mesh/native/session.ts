@@ -57,6 +57,16 @@ export class Session {
     }
   }
 
+  /** Subscribes to other sessions' samples until the returned function is called, which must be before `close`. */
+  subscribeForNow(key: string, inbox: Inbox): () => void {
+    const [subscriber, options] = [opaque(), opaque()];
+    options.writeInt32LE(LOCALITY.remote);
+    if (this.#zenoh.subscriberNew(this.#loaned, subscriber, this.#view(key), inbox.lendSender(), options) !== Z_OK) {
+      throw this.#failure(`could not subscribe to ${key}`);
+    }
+    return () => this.#zenoh.subscriberDrop(subscriber);
+  }
+
   put(key: string, payload: string, destination: Locality, lane: Lane = 'urgent'): void {
     const zenoh = this.#zenoh;
     const view = this.#view(key);

@@ -69,6 +69,8 @@ function bind(path: string) {
     sourceInfoId: call<{ words: Uint32Array }>('z_source_info_id', entityId, P),
     entityZid: call<{ id: Uint8Array }>('z_entity_global_id_zid', zenohId, P),
     subscribe: status('z_declare_background_subscriber', P, P, P, P),
+    subscriberNew: status('z_declare_subscriber', P, P, P, P, P),
+    subscriberDrop: call('z_subscriber_drop', 'void', P),
     closureDrop: call('z_closure_sample_drop', 'void', P),
     fifoNew: call('z_fifo_channel_sample_new', 'void', P, P, 'size_t'),
     fifoReceive: status('z_fifo_handler_sample_recv', P, P),
