@@ -88,7 +88,8 @@ export class Agent {
     const checkpoints = new Checkpoints(sessionsDir, { home, stateDir, knownSecrets });
     const owned = this.#own(sessionsDir);
     const requireQuiet = (): Promise<void> => this.#requireQuiet();
-    this.#parts = { home, stateDir, knownSecrets, versions, checkpoints, owned, changes: new Queue(), requireQuiet };
+    const shared = { home, stateDir, knownSecrets, access: this.#access, changes: new Queue(), requireQuiet };
+    this.#parts = { ...shared, versions, checkpoints, owned };
 
     this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
     this.#door = new RequestDoor({

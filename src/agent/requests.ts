@@ -3,7 +3,7 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Admitted } from '../mesh/recovery/request-door.ts';
-import { FIND_OUT, outcomeSchema, type ReplyBody } from '../mesh/recovery/wire.ts';
+import { FIND_OUT, KEEP_OUTCOMES_MS, outcomeSchema, type ReplyBody } from '../mesh/recovery/wire.ts';
 import { agentRequests, failure, RecoveryError, REQUEST_NAMES } from '../shared/recovery.ts';
 import type { Outcome, RequestArguments, RequestName, RequestResult } from '../shared/recovery.ts';
 import { messageOf } from '../shared/refusal.ts';
@@ -11,7 +11,6 @@ import type { Logbook } from './logbook.ts';
 import { makePrivateFolder, StateFile } from './state-files.ts';
 
 const MAX_AT_ONCE = 16;
-const KEEP_OUTCOMES_MS = 90 * 86_400_000;
 
 export interface Asked {
   /** The same on every attempt at one request. */
@@ -59,7 +58,8 @@ export class Requests {
       reply({ kind: 'working' });
       return;
     }
-    if (this.#underWay.size >= MAX_AT_ONCE) {
+    // A stolen key must not be able to keep its own revocation out by keeping the agent busy.
+    if (this.#underWay.size >= MAX_AT_ONCE && request.action !== 'revokeKey') {
       const problem = { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } as const;
       reply({ kind: 'refused', problem, begun: this.hasBegun(request.id) });
       return;

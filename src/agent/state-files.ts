@@ -5,11 +5,9 @@ import { dirname } from 'node:path';
 import type { z } from 'zod';
 import { jsonOrUndefined } from '../mesh/witness/checkpoint.ts';
 import { Refusal } from '../shared/refusal.ts';
-import { errorCode } from './error-code.ts';
+import { errorCode } from '../shared/error-code.ts';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-
-export { errorCode };
 
 export function makePrivateFolder(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -1,7 +1,7 @@
 /** A cgroup (version 2) for each run, which holds its children however they detach themselves. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../state-files.ts';
+import { errorCode } from '../../shared/error-code.ts';
 
 const MOUNTS = ['/sys/fs/cgroup', '/sys/fs/cgroup/unified'];
 

@@ -1,6 +1,6 @@
 /** Processes as Linux's /proc shows them. A pid is reused, so a process is its pid together with its start time. */
 import { readdirSync, readFileSync } from 'node:fs';
-import { errorCode } from '../error-code.ts';
+import { errorCode } from '../../shared/error-code.ts';
 
 const MAX_LISTINGS = 200;
 

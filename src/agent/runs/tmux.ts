@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Environment } from '../../mesh/variables.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
-import { errorCode } from '../state-files.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import type { RunRecord } from './record.ts';
 
 const SESSION = 'allstop';

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { RecoveryError, type PathNote } from '../../shared/recovery.ts';
 import { isSecretPath } from '../secrets.ts';
-import { errorCode } from '../state-files.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import { nulList, type Git } from './git.ts';
 import { decodeModes } from './modes.ts';
 import type { Change, Repository, State } from './repository.ts';

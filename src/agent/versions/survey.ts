@@ -5,7 +5,8 @@
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import type { PathNote, PathNotes } from '../../shared/recovery.ts';
 import { holdsSecret, isSecretPath } from '../secrets.ts';
-import { errorCode, readRegularFile } from '../state-files.ts';
+import { errorCode } from '../../shared/error-code.ts';
+import { readRegularFile } from '../state-files.ts';
 import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';
 import { encodeModes, type ModeEntry } from './modes.ts';
 import { parentsOf } from './scope.ts';

@@ -1,13 +1,14 @@
 /** The agents that have been heard, and the key that each is known by. */
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Sample } from '../../mesh/link.ts';
 import { TokenBucket } from '../../mesh/rate-limit.ts';
 import type { Addressee } from '../../mesh/recovery/asker.ts';
 import { readMessage, statusKey } from '../../mesh/recovery/wire.ts';
 import { agentStatusSchema, type AgentStatus } from '../../shared/recovery.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
-import { errorCode, writePrivateFile } from '../keys/files.ts';
+import { errorCode } from '../../shared/error-code.ts';
+import { writePrivateFile } from '../keys/files.ts';
 
 const SILENCE_MS = 4000;
 const MAX_AGENTS = 2000;
@@ -31,14 +32,18 @@ export interface Entry {
 export const isCurrent = (sighted: Sighted | null | undefined): sighted is Sighted =>
   Boolean(sighted && performance.now() - sighted.heardAt < SILENCE_MS);
 
+type Put = (key: string, payload: string) => void;
+
 export class Directory {
+  readonly put: Put | undefined;
   readonly entries = new Map<string, Entry>();
   readonly #folder: string;
   readonly #onKeyChanged: (peer: string, cause: string) => void;
   /** Anyone can make up agents, and each new one costs a file. */
   readonly #newcomers = new TokenBucket(MAX_AGENTS, 0.1);
 
-  constructor(dir: string, onKeyChanged: (peer: string, cause: string) => void) {
+  constructor(dir: string, onKeyChanged: (peer: string, cause: string) => void, put?: Put) {
+    this.put = put;
     this.#folder = join(dir, 'agent-keys');
     this.#onKeyChanged = onKeyChanged;
   }
@@ -66,6 +71,19 @@ export class Directory {
       );
     }
     entry.stranger = sighted;
+  }
+
+  /** Every peer whose agent this console has ever heard. */
+  knownPeers(): string[] {
+    const files = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
+    const kept = files.flatMap((file) => (file.endsWith('.key') ? [basename(file, '.key')] : []));
+    return [...new Set([...this.entries.keys(), ...kept])].sort();
+  }
+
+  /** Lists an agent that is known from before, though it has not been heard since this console started. */
+  recall(peer: string): void {
+    const key = this.entries.has(peer) ? null : this.knownKey(peer);
+    if (key !== null) this.#enter(peer, key);
   }
 
   /** Null if this console has never heard an agent on the peer. */

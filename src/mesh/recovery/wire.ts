@@ -57,6 +57,8 @@ export type ReplyBody = z.infer<typeof replySchema>;
 
 /** Asks what became of the request with the same id. If it never arrived, it is barred from arriving later. */
 export const FIND_OUT = 'findOut';
+/** How long an agent can answer that. */
+export const KEEP_OUTCOMES_MS = 90 * 86_400_000;
 
 const envelope = z.object({ key: z.string().regex(/^[\w-]{43}=$/), body: z.string(), sig: z.string() });
 

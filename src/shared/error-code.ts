@@ -1,4 +1,4 @@
-/** In a file of its own so that `allstop checkpoint` can use it without loading the mesh. */
+/** The `code` of a system error, such as ENOENT. Empty for any other error. */
 export function errorCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }
