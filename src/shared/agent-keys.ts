@@ -36,6 +36,10 @@ export interface AgentRevocation {
 }
 
 export function revokedText({ status, admitted }: KeyRevoked): string {
-  const what = { revoked: 'revoked', 'already-revoked': 'it was already revoked', 'not-enrolled': 'it is not enrolled' };
+  const what = {
+    revoked: 'revoked',
+    'already-revoked': 'it was already revoked',
+    'not-enrolled': 'it is not enrolled',
+  };
   return what[status] + (admitted === 0 ? '; nobody is admitted now, so enrol a key on the peer' : '');
 }
