@@ -1,0 +1,87 @@
+import { describeIssues } from '../../main/json-file.ts';
+import { NOT_IN_DEMO, readSettings, removeWebhook, setWebhook, testWebhook } from '../../main/webhook/store.ts';
+import { checkedTarget } from '../../main/webhook/target.ts';
+import type { Workstation } from '../../main/workstation.ts';
+import { isoTime } from '../../shared/history-filter.ts';
+import { Refusal } from '../../shared/refusal.ts';
+import { webhookActions, type WebhookSettings } from '../../shared/webhook.ts';
+import type { CommonOptions } from '../context.ts';
+import { withWorkstation } from '../fleet/join.ts';
+import { UsageError, type Outcome } from '../output.ts';
+import { readSecret } from '../prompt.ts';
+
+const RECENT_RECORDS = 5;
+
+function outsideDemo(options: CommonOptions, work: (workstation: Workstation) => Promise<Outcome>): Promise<Outcome> {
+  if (options.demo) throw new UsageError(NOT_IN_DEMO);
+  return withWorkstation(options, work);
+}
+
+function describe({ where, waitS, heartbeatS }: WebhookSettings): string {
+  return `Alarms that stand unacknowledged for ${waitS} s go to ${where}, with a heartbeat every ${heartbeatS} s.`;
+}
+
+export function status(options: CommonOptions): Promise<Outcome> {
+  return outsideDemo(options, async (workstation) => {
+    const settings = readSettings(workstation);
+    if (!settings) return { value: { settings, recent: [] }, lines: ['No webhook is set.'] };
+    const { searchHistory } = workstation.history.actions;
+    const query = { from: settings.setAt, limit: RECENT_RECORDS };
+    const found = await Promise.all([
+      searchHistory({ ...query, text: '', kinds: ['webhook'] }),
+      searchHistory({ ...query, text: 'webhook-failing', kinds: ['alarm.raised', 'alarm.cleared'] }),
+    ]);
+    const failing = found[1][0]?.kind === 'alarm.raised';
+    const recent = found.flat().sort((a, b) => b.seq - a.seq);
+    const lines = [
+      describe(settings),
+      failing
+        ? 'It was failing when a console last tried it.'
+        : 'They go only while a console is open, or `allstop watch` runs.',
+      ...recent.map(({ at, summary }) => `${isoTime(at)}  ${summary}`),
+    ];
+    return { value: { settings, failing, recent }, lines, failed: failing };
+  });
+}
+
+async function readAddressAndSecret(): Promise<{ url: string; secret: string }> {
+  const first = await readSecret('Address');
+  if (process.stdin.isTTY) return { url: first, secret: await readSecret('Signing secret (Enter for none)') };
+  const [url = '', secret = '', ...more] = first.trim().split(/\s*[\r\n]\s*/);
+  if (more.length > 0) throw new UsageError('Give two lines at most: the address, then the secret.');
+  return { url, secret };
+}
+
+export function set(options: CommonOptions, given: { wait?: string; heartbeat?: string }): Promise<Outcome> {
+  const secondsIn = (text?: string): number | undefined => (text === undefined ? text : Number(text.trim() || NaN));
+  return outsideDemo(options, async (workstation) => {
+    const timing = { waitS: secondsIn(given.wait), heartbeatS: secondsIn(given.heartbeat) };
+    const { data: input, error } = webhookActions.setWebhook.safeParse({
+      ...(await readAddressAndSecret()),
+      ...timing,
+    });
+    if (!input) throw new UsageError(describeIssues(error));
+    try {
+      checkedTarget(input);
+    } catch (mistake) {
+      throw mistake instanceof Refusal ? new UsageError(mistake.message) : mistake;
+    }
+    const settings = await setWebhook(workstation, input);
+    const unchecked = input.secret ? [] : ['No secret was given, so the receiver cannot check who sent a message.'];
+    return { value: { settings }, lines: [describe(settings), ...unchecked, 'Try it with `allstop webhook test`.'] };
+  });
+}
+
+export function test(options: CommonOptions): Promise<Outcome> {
+  return outsideDemo(options, async (workstation) => {
+    await testWebhook(workstation);
+    return { value: { delivered: true }, lines: ['The receiver took the test message.'] };
+  });
+}
+
+export function remove(options: CommonOptions): Promise<Outcome> {
+  return outsideDemo(options, async (workstation) => {
+    await removeWebhook(workstation);
+    return { value: { settings: null }, lines: ['No webhook is set now.'] };
+  });
+}
