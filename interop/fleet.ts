@@ -21,6 +21,13 @@ export interface PeerState {
   peers: string[];
 }
 
+/** From `at`, in milliseconds on the machine's monotonic clock, until the next change. */
+export interface PeerChange {
+  at: number;
+  moving: boolean;
+  locked: boolean;
+}
+
 export class RealPeer {
   readonly id: string;
   readonly process: ChildProcessWithoutNullStreams;
@@ -29,11 +36,19 @@ export class RealPeer {
   #queue: Promise<unknown>;
   #errors = '';
 
-  constructor(id: string, kind: StubKind, version: UpstreamVersion, variables: Record<string, string>) {
+  /** `prefix` is put before the command, to run the peer on another host of a test network. */
+  constructor(
+    id: string,
+    kind: StubKind,
+    version: UpstreamVersion,
+    variables: Record<string, string>,
+    prefix: string[] = [],
+  ) {
     const { python, env } = upstreamPython(version);
     this.id = id;
     this.#auditDir = variables.STRANDS_MESH_AUDIT_DIR!;
-    this.process = spawn(python, [join(import.meta.dirname, 'peer.py'), id, kind], { env: { ...env, ...variables } });
+    const [program, ...words] = [...prefix, python, join(import.meta.dirname, 'peer.py'), id, kind];
+    this.process = spawn(program, words, { env: { ...env, ...variables } });
     this.process.stderr.on('data', (chunk) => (this.#errors = (this.#errors + String(chunk)).slice(-4000)));
     this.#lines = createInterface({ input: this.process.stdout })[Symbol.asyncIterator]();
     this.#queue = this.#read();
@@ -50,6 +65,10 @@ export class RealPeer {
 
   state(): Promise<PeerState> {
     return this.call('state');
+  }
+
+  changes(): Promise<PeerChange[]> {
+    return this.call('changes');
   }
 
   auditEvents(): string[] {

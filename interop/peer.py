@@ -7,6 +7,7 @@ import json
 import math
 import random
 import sys
+import threading
 import time
 import types
 
@@ -41,6 +42,7 @@ class Unstoppable:
         self.moving = True
         self.stops = []
         self.status = "running"
+        self.on_change = lambda: None
         if kind != "no-telemetry":
             self.robot = Arm(self)
             self._task_state = types.SimpleNamespace(status="running", instruction="sort the parts")
@@ -59,7 +61,28 @@ class Stoppable(Unstoppable):
         self.stops.append(time.time())
         self.set_status("idle")
         self.moving = self.kind == "keeps-moving"
+        self.on_change()
         return {"ok": True}
+
+
+def record_changes(robot, lockout):
+    """Returns a list that grows with every change of motion or lockout, however brief. It only watches."""
+    changes = []
+    guard = threading.Lock()
+
+    def note():
+        with guard:
+            now = {"moving": robot.moving, "locked": lockout.is_set()}
+            if not changes or any(changes[-1][name] != value for name, value in now.items()):
+                changes.append({"at": time.monotonic() * 1000, **now})
+
+    def noting(change):
+        return lambda: (change(), note())
+
+    lockout.set, lockout.clear = noting(lockout.set), noting(lockout.clear)
+    robot.on_change = note
+    note()
+    return changes
 
 
 def main():
@@ -68,6 +91,11 @@ def main():
     mesh = init_mesh(robot, peer_id=peer_id)
     if not (mesh and mesh.alive):
         sys.exit("the mesh did not start")
+
+    recorded = record_changes(robot, mesh._estop_lockout)
+
+    def changes():
+        return recorded
 
     def state():
         return {
@@ -82,6 +110,7 @@ def main():
     def work():
         robot.moving = True
         robot.set_status("running")
+        robot.on_change()
 
     def emergency_stop():
         pressed_at = time.time()
@@ -98,7 +127,7 @@ def main():
     def send(target, command):
         return mesh.send(target, command, timeout=1.0)
 
-    calls = {call.__name__: call for call in (state, work, emergency_stop, resume, send)}
+    calls = {call.__name__: call for call in (state, changes, work, emergency_stop, resume, send)}
     print(json.dumps("ready"), flush=True)
     for line in sys.stdin:
         name, arguments = json.loads(line)

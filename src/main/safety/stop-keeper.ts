@@ -51,7 +51,7 @@ export class StopKeeper {
     this.enforcer = new Enforcer(context, this.lockWatch);
   }
 
-  press(): void {
+  press(drill = false): void {
     const pressedAt = performance.now();
     const unhindered = this.enforcer.broadcastNow();
 
@@ -64,9 +64,10 @@ export class StopKeeper {
     const epoch = latch.stops[0]?.epoch ?? id;
     latch.hold({ id, epoch, issuer: consoleId, operator, local: true, at: Date.now(), delivered: false });
     this.#enforce(pressedAt, true, linkUpAt === null ? null : unhindered ? 'clear' : 'crowded');
-    const summary =
-      linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : 'Pressed stop for the fleet';
-    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail: { stopId: id } });
+    const sent = drill ? 'Pressed stop for the fleet, as a drill' : 'Pressed stop for the fleet';
+    const summary = linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : sent;
+    const detail = { stopId: id, ...(drill && { drill }) };
+    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail });
   }
 
   /** A stop that is new to us, off the wire. `fresh` says that this is its first announcement. */
@@ -93,7 +94,7 @@ export class StopKeeper {
     if (!this.#active) return;
     const awayMs = Date.now() - latch.tendedAt;
     const dispute = doubt ?? latch.savedDispute;
-    if (dispute !== null) this.#dispute(dispute);
+    if (dispute !== null) this.dispute(dispute);
     else if (wasClear && awayMs > LONG_ABSENCE_MS) this.noteAbsence(awayMs);
     else if (stops.some(({ delivered }) => !delivered)) this.#enforce(performance.now(), true, null);
     else if (this.phase.name !== 'enforcing') this.#check(CHECK_MS.most);
@@ -101,7 +102,7 @@ export class StopKeeper {
 
   noteAbsence(awayMs: number): void {
     if (!this.#active || awayMs <= LONG_ABSENCE_MS || this.#context.latch.stops.length === 0) return;
-    this.#dispute(`this console was off for ${Math.round(awayMs / 60_000)} minutes`);
+    this.dispute(`this console was off for ${Math.round(awayMs / 60_000)} minutes`);
   }
 
   noteOutdatedProof(): void {
@@ -209,7 +210,7 @@ export class StopKeeper {
     const allKnown =
       freed.length === 0 && peers.every(({ lockout, liveness }) => lockout !== 'unknown' || liveness === 'lost');
     if (this.resuming || now - phase.since < (allKnown ? CHECK_MS.least : phase.mostMs)) this.#context.wake(50);
-    else if (freed[0]) this.#dispute(`${freed[0].id} is unlocked although it has not restarted`);
+    else if (freed[0]) this.dispute(`${freed[0].id} is unlocked although it has not restarted`);
     else this.#enforce(now, false, null);
   }
 
@@ -218,7 +219,7 @@ export class StopKeeper {
     link.put(consoleKey('ask-resumes'), JSON.stringify({ stops: latch.stops.map(({ id }) => id) }));
   }
 
-  #dispute(why: string): void {
+  dispute(why: string): void {
     this.enforcer.halt(false);
     this.phase = { name: 'disputed', why };
     this.#context.latch.markDisputed(why);
