@@ -8,9 +8,6 @@ import { registerRecoveryCommands } from './recovery.ts';
 import { registerSiteCommands } from './site.ts';
 import { registerRosterCommands } from './roster.ts';
 import { registerShiftCommands } from './shift.ts';
-import { registerWebhookCommands } from './webhook.ts';
-import { registerBackupCommands } from './backup.ts';
-import { registerNearMissCommands } from './near-miss.ts';
 import { run } from './run.ts';
 
 function port(text: string): number {
@@ -81,9 +78,6 @@ program
 registerSiteCommands(program);
 registerRosterCommands(program);
 registerShiftCommands(program);
-registerWebhookCommands(program);
-registerBackupCommands(program);
-registerNearMissCommands(program);
 registerRecoveryCommands(program);
 registerCheckpointCommands(program);
 registerAgentCommands(program);

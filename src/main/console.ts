@@ -18,11 +18,6 @@ import { peerDetail } from './fleet/peer-view.ts';
 import { describeIssues } from './json-file.ts';
 import type { Credentials } from './operator/credentials.ts';
 import type { Handlers } from './handlers.ts';
-import { rosterHandlers } from './roster/handlers.ts';
-import { shiftHandlers } from './shift/handlers.ts';
-import { webhookHandlers } from './webhook/handlers.ts';
-import { backupHandlers } from './backup/handlers.ts';
-import { nearMissHandlers } from './near-miss/handlers.ts';
 import { Publisher } from './publisher.ts';
 import { recoveryHandlers } from './recovery/recovery.ts';
 import { nothingSent } from './safety/stop-status.ts';
@@ -177,11 +172,6 @@ class Console implements ConsoleService {
     const station = (): ReturnType<Session['requireStation']> => session.requireStation();
     return {
       ...history.actions,
-      ...rosterHandlers(session),
-      ...shiftHandlers(session),
-      ...webhookHandlers(session),
-      ...backupHandlers(session),
-      ...nearMissHandlers(session),
 
       ...recoveryHandlers(() => station().recovery),
       stop: () => this.#stop(),

@@ -22,10 +22,7 @@ export type AlarmKind =
   | 'identity-conflict'
   | 'agent-key-changed'
   | 'issuer-flood'
-  | 'certificate-expiring'
-  | 'held-peer-active'
-  | 'webhook-failing'
-  | 'backup-failing';
+  | 'certificate-expiring';
 
 /** One message as it was seen, for showing an original beside its repeat. */
 export interface Evidence {

@@ -6,11 +6,6 @@ import { historyActions, type HistoryResults } from './history.ts';
 import { profileSchema } from './profile.ts';
 import { recoveryActions, type RecoveryResults } from './recovery.ts';
 import { siteActions, type SiteResults } from './site.ts';
-import { rosterActions, type RosterResults } from './roster.ts';
-import { shiftActions, type ShiftResults } from './shift.ts';
-import { webhookActions, type WebhookResults } from './webhook.ts';
-import { backupActions, type BackupResults } from './backup.ts';
-import { nearMissActions, type NearMissResults } from './near-miss.ts';
 import type { ResumeStatus, StopStatus } from './safety.ts';
 import type { DemoScenario, SettingsView, Update } from './view.ts';
 
@@ -55,23 +50,9 @@ export const actionSchemas = {
   ...historyActions,
   ...recoveryActions,
   ...siteActions,
-  ...rosterActions,
-  ...shiftActions,
-  ...webhookActions,
-  ...backupActions,
-  ...nearMissActions,
 };
 
-export interface ActionResults
-  extends
-    HistoryResults,
-    RecoveryResults,
-    SiteResults,
-    RosterResults,
-    ShiftResults,
-    WebhookResults,
-    BackupResults,
-    NearMissResults {
+export interface ActionResults extends HistoryResults, RecoveryResults, SiteResults {
   /** Returns as soon as the stop has been put on the wire; updates carry what follows. */
   stop: StopStatus;
   stopPeer: null;

@@ -128,20 +128,4 @@ export const CATALOGUE: Record<AlarmKind, AlarmType> = {
     title: 'Certificate about to expire',
     advice: 'The link closes when it does, and a stop will then reach nobody. Issue a new one now.',
   },
-  'held-peer-active': {
-    priority: 'high',
-    title: 'Held peer at work',
-    advice:
-      'The console stops it each time, but cannot keep it from starting. Find what is giving it work, and keep clear of it.',
-  },
-  'webhook-failing': {
-    priority: 'low',
-    title: 'Webhook not reached',
-    advice: 'Nobody away from the desk is being told of alarms. Check its address under Settings.',
-  },
-  'backup-failing': {
-    priority: 'low',
-    title: 'Backup failed',
-    advice: 'The history since the last good backup is on this machine alone. Check the folder under Settings.',
-  },
 };
