@@ -17,7 +17,7 @@ export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
     mode: 'peer',
     namespace: settings.namespace,
     connect: {
-      endpoints: settings.connect,
+      endpoints: tls ? settings.connect.map(withNameChecked) : settings.connect,
       timeout_ms: -1,
       exit_on_failure: false,
       retry: { period_init_ms: 50, period_max_ms: 400, period_increase_factor: 2 },
@@ -42,13 +42,19 @@ export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
             connect_private_key: tls.paths.key,
             connect_certificate: tls.paths.cert,
             enable_mtls: true,
-            verify_name_on_connect: true,
+            // A gossiped address comes from the peer itself, so its name proves nothing that the CA does not.
+            verify_name_on_connect: false,
             close_link_on_expiration: true,
           },
         }),
       },
     },
   };
+}
+
+/** The addresses that the operator gave must be the ones in their certificates. */
+function withNameChecked(endpoint: string): string {
+  return `${endpoint}${endpoint.includes('#') ? ';' : '#'}verify_name_on_connect=true`;
 }
 
 /**
@@ -68,7 +74,7 @@ export function openLink(settings: LinkSettings, subscriptions: Subscription[], 
     if (!(error instanceof Refusal)) throw error;
     // The access rules are the one part of the configuration that only Zenoh checks in full.
     if (isObject(settings.acl) && /Invalid config|Access control/.test(error.message)) {
-      throw new Refusal(`STRANDS_MESH_ACL_FILE is not valid. ${error.message}`);
+      throw new Refusal(`The access rules file is not valid. ${error.message}`);
     }
     if (!/already in use|os error 10048/.test(error.message)) throw error;
     // A console or a robot started from the same settings holds the port, so it is the way in.

@@ -100,10 +100,10 @@ test.each([
     subjects: [{ id: 'fleet' }],
     policies: [{ rules: ['all'], subjects: ['absent'] }],
   },
-])('access rules that Zenoh refuses name their variable: %j', (rules) => {
+])('access rules that Zenoh refuses are named as the cause: %j', (rules) => {
   const acl = { enabled: true, default_permission: 'deny', ...rules };
   const settings = { ...settingsFrom({ ...PLAIN, ZENOH_LISTEN: '127.0.0.1:0' }), acl };
-  expect(() => void openLink(settings, [], new Heard()).close()).toThrow('STRANDS_MESH_ACL_FILE');
+  expect(() => void openLink(settings, [], new Heard()).close()).toThrow('The access rules file');
 });
 
 test('when the port to listen on is held, the link joins whoever holds it', async () => {
@@ -213,4 +213,20 @@ test("mutual TLS admits the fleet's certificate and not another CA's", async () 
   }
   expect(listener.heard.find('stranger')).toBeUndefined();
   expect(stranger.heard.connectivity).toEqual([]);
+});
+
+test("an address that was given must be in its listener's certificate", async () => {
+  const fleet = new TestAuthority(tempDir());
+  const { listener, dialler, address } = await pair(
+    {},
+    fleet.issue('hub', { hosts: 'IP:127.0.0.1' }),
+    fleet.issue('a'),
+  );
+  const misled = open({ ...fleet.issue('b'), ZENOH_CONNECT: address.replace('127.0.0.1', 'localhost') });
+  for (let round = 0; round < 10; round++) {
+    misled.link.put(ESTOP_KEY, 'misled');
+    await deliver(dialler, listener, `round ${round}`);
+  }
+  expect(listener.heard.find('misled')).toBeUndefined();
+  expect(misled.heard.connectivity).toEqual([]);
 });
