@@ -13,7 +13,7 @@ export interface RouterOptions {
   /** Its certificate, as `TestAuthority.issue` gives it. Left out when the folder has the PEM files already. */
   tls?: Record<string, string>;
   /** In place of the file's own, which is every address of the machine. */
-  listen: string;
+  listen?: string;
   /** The first router's endpoint, which makes this one the second of two. */
   partner?: string;
   /** A file to use in place of the shipped one. */
@@ -57,7 +57,7 @@ export class Router {
       ...prefix,
       ZENOHD,
       ...['--config', config ?? join(SHIPPED_CONFIGS, partner ? 'second-router.json5' : 'router.json5')],
-      ...['--listen', listen],
+      ...(listen ? ['--listen', listen] : []),
       ...(partner ? ['--connect', partner] : []),
       ...Object.entries(overrides).flatMap(([path, value]) => ['--cfg', `${path}:${JSON.stringify(value)}`]),
     ];

@@ -1,0 +1,174 @@
+/** A small site as docs/sites.md sets one up: routers, strands-robots peers and a console, each on its own host. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RealPeer, type PeerChange } from '../../interop/fleet.ts';
+import { TestAuthority } from '../../src/mesh/test-certificates.ts';
+import { Router, SHIPPED_CONFIGS } from '../router.ts';
+import { ConsoleProcess } from './console-process.ts';
+import { Network, type Host } from './network.ts';
+import { now, until } from './time.ts';
+
+/** What a robot adds to each endpoint in ZENOH_CONNECT. Without it, it waits up to 4 s between attempts. */
+const QUICK_RETRY = '#retry_period_init_ms=100;retry_period_max_ms=250';
+
+export interface SiteOptions {
+  routers: 1 | 2;
+  /** False leaves the robots' endpoints and every host's TCP as they come. */
+  tuned: boolean;
+}
+
+export class Robot {
+  readonly host: Host;
+  /** What its processes have said of themselves, oldest first. */
+  readonly #past: PeerChange[] = [];
+  readonly #variables: Record<string, string>;
+  #peer: RealPeer | null = null;
+
+  constructor(host: Host, variables: Record<string, string>) {
+    this.host = host;
+    this.#variables = variables;
+  }
+
+  get id(): string {
+    return this.host.name;
+  }
+
+  /** It comes up unlocked and moving. */
+  async start(): Promise<void> {
+    const variables = { PATH: process.env.PATH!, ...this.#variables };
+    this.#peer = new RealPeer(this.id, 'arm', '0.5.3', variables, this.host.namespace.prefix);
+    await this.#peer.state();
+  }
+
+  async work(): Promise<void> {
+    await this.#peer!.call('work');
+  }
+
+  async changes(): Promise<PeerChange[]> {
+    return [...this.#past, ...((await this.#peer?.changes()) ?? [])];
+  }
+
+  async isSafe(): Promise<boolean> {
+    const { moving, locked } = await this.#peer!.state();
+    return locked && !moving;
+  }
+
+  async kill(): Promise<void> {
+    const peer = this.#peer;
+    this.#peer = null;
+    // One that has crashed has nothing more to say, and whoever asks after it finds that out.
+    this.#past.push(...((await peer?.changes().catch(() => [])) ?? []));
+    await peer?.kill();
+  }
+}
+
+export class Site {
+  readonly network: Network;
+  readonly routers: { host: Host; process: Router }[] = [];
+  readonly robots: Robot[] = [];
+  console!: ConsoleProcess;
+  consoleHost!: Host;
+  readonly #options: SiteOptions;
+  readonly #authority: TestAuthority;
+
+  static async start(options: SiteOptions): Promise<Site> {
+    const site = new Site(await Network.create(), options);
+    try {
+      await site.#build();
+    } catch (error) {
+      await site.close();
+      throw error;
+    }
+    return site;
+  }
+
+  private constructor(network: Network, options: SiteOptions) {
+    this.network = network;
+    this.#options = options;
+    this.#authority = new TestAuthority(network.folder);
+  }
+
+  /** Waits until the console, in a frame newer than this call, shows every robot in this way. */
+  async untilShown(motion: 'moving' | 'still'): Promise<void> {
+    const since = now();
+    await until(`the console to show every robot live and ${motion}`, () => {
+      const { at, rows } = this.console.shown;
+      const matching = rows.filter((row) => row.liveness === 'live' && row.motion === motion);
+      return at > since && matching.length === this.robots.length;
+    });
+  }
+
+  /** Waits until every router has a connection from everyone else, by its own host's account. */
+  async untilLinked(): Promise<void> {
+    const others = this.robots.length + this.routers.length;
+    for (const { host } of this.routers) {
+      await until(`everyone to reach ${host.name}`, async () => {
+        const sockets = await host.namespace.shell('ss --no-header --numeric --tcp state established');
+        return new Set(sockets.match(/[\d.]+(?=:\d+\s*$)/gm)).size === others;
+      });
+    }
+    // Routes are worked out a moment after the links are there.
+    await sleep(1000);
+  }
+
+  async close(): Promise<void> {
+    const processes = [...this.routers.map((router) => router.process), ...this.robots];
+    await Promise.all([this.console?.kill(), ...processes.map((member) => member.kill())]);
+    await this.network.close();
+  }
+
+  async #build(): Promise<void> {
+    const { folder } = this.network;
+    const endpoints: string[] = [];
+    for (const name of ['router-a', 'router-b'].slice(0, this.#options.routers)) {
+      const host = await this.#addHost(name);
+      const process = await Router.start({
+        folder: join(folder, name),
+        tls: this.#certificate(host),
+        partner: endpoints[0],
+        prefix: host.namespace.prefix,
+      });
+      this.routers.push({ host, process });
+      endpoints.push(`tls/${host.address}:7447`);
+    }
+    const joining = (host: Host, suffix: string): Record<string, string> => ({
+      ...this.#certificate(host),
+      STRANDS_MESH_ACCEPT_PERMISSIVE_ACL: '1',
+      ZENOH_CONNECT: endpoints.map((endpoint) => endpoint + suffix).join(),
+    });
+
+    this.consoleHost = await this.#addHost('console');
+    const variables = joining(this.consoleHost, '');
+    this.console = new ConsoleProcess(join(folder, 'data'), variables, this.consoleHost.namespace.prefix);
+    await this.console.start();
+    const { resumePublicKey } = await this.console.do('settings');
+
+    for (const name of ['arm-1', 'arm-2', 'arm-3']) {
+      const host = await this.#addHost(name);
+      const robot = new Robot(host, {
+        ...joining(host, this.#options.tuned ? QUICK_RETRY : ''),
+        STRANDS_MESH_AUDIT_DIR: join(folder, 'audit', name),
+        STRANDS_MESH_RESUME_PUBLIC_KEY: resumePublicKey!,
+      });
+      this.robots.push(robot);
+    }
+    await Promise.all(this.robots.map((robot) => robot.start()));
+    await this.untilLinked();
+  }
+
+  async #addHost(name: string): Promise<Host> {
+    const host = await this.network.addHost(name);
+    const settings = readFileSync(join(SHIPPED_CONFIGS, 'sysctl.conf'), 'utf8');
+    // These belong to the namespace. One that this kernel does not have is passed over, as it is at boot.
+    for (const [, key = '', value] of this.#options.tuned ? settings.matchAll(/^-?(net\.ipv4\.\w+) = (\d+)$/gm) : []) {
+      const path = `/proc/sys/${key.replaceAll('.', '/')}`;
+      await host.namespace.shell(`[ ! -e ${path} ] || echo ${value} > ${path}`);
+    }
+    return host;
+  }
+
+  #certificate({ name, address }: Host): Record<string, string> {
+    return this.#authority.issue(name, { hosts: `IP:${address}` });
+  }
+}
