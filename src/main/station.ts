@@ -1,6 +1,6 @@
 /** The console's session with one fleet: it owns the link, and keeps the parts that act on it in step. */
 import { join } from 'node:path';
-import { siteOf } from '../mesh/endpoints.ts';
+import { siteOf } from '../mesh/site.ts';
 import { newHexId } from '../mesh/ids.ts';
 import { isIdentifier, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';

@@ -40,13 +40,3 @@ export function isLoopback(endpoint: string): boolean {
 export function asLocalTarget(endpoint: string): string {
   return endpoint.replace(/\/(0\.0\.0\.0|\[::\]):/, '/127.0.0.1:');
 }
-
-/** The addresses by which a fleet is reached, in a form in which two spellings of one address are equal. */
-export function siteOf({ connect, listen }: { connect: string[]; listen: string[] }): string[] {
-  return [...connect, ...listen.map(asLocalTarget)].flatMap((endpoint) => {
-    const address = addressOf(endpoint);
-    return address && address.port > 0
-      ? `${isLoopback(endpoint) ? 'localhost' : address.host.toLowerCase()}:${address.port}`
-      : [];
-  });
-}

@@ -4,6 +4,7 @@ import JSON5 from 'json5';
 import { profileSchema, RESUME_SCHEMES, type Profile, type ResumeScheme } from '../shared/profile.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { isLoopback, parseEndpoint } from './endpoints.ts';
+import { parseGateway } from './gateway/address.ts';
 import { objectIn } from './messages.ts';
 import { readNamedFile } from './named-file.ts';
 import { parsePublicKey } from './signing.ts';
@@ -26,6 +27,10 @@ export interface MeshSettings {
   namespace: string;
   connect: string[];
   listen: string[];
+  /** Whether `connect` names Zenoh routers, through which alone the fleet is reached. */
+  routers: boolean;
+  /** URLs of gateways. Empty on the native link; otherwise `connect` and `listen` are. */
+  gateway: string[];
   multicast: boolean;
   /** Null on an unencrypted mesh. */
   tls: Tls | null;
@@ -46,10 +51,11 @@ export interface ResolvedSettings {
   problems: string[];
 }
 
+const ENDPOINT_VARIABLES = ['ZENOH_CONNECT', 'ZENOH_LISTEN', 'STRANDS_MESH_PORT'];
 const LINK_VARIABLES = [
-  'ZENOH_CONNECT',
-  'ZENOH_LISTEN',
-  'STRANDS_MESH_PORT',
+  ...ENDPOINT_VARIABLES,
+  'ALLSTOP_GATEWAY',
+  'ALLSTOP_ROUTERS',
   'STRANDS_MESH_NAMESPACE',
   'STRANDS_MESH_AUTH_MODE',
   'STRANDS_MESH_LOCAL_DEV',
@@ -89,10 +95,14 @@ function resolve(variables: Variables, profile: Profile): MeshSettings {
   const localDev = variables.flag('STRANDS_MESH_LOCAL_DEV');
   const security =
     variables.choice('STRANDS_MESH_AUTH_MODE', ['mtls', 'none']) ?? (localDev ? 'none' : profile.security);
-  const multicast = variables.flag('STRANDS_MESH_MULTICAST');
-  const { connect, listen } = resolveEndpoints(variables, profile, security === 'mtls');
-  const consent =
-    variables.orDefault(() => variables.flag('STRANDS_MESH_I_KNOW_THIS_IS_INSECURE'), false) || profile.acceptInsecure;
+  const gateway = resolveGateway(variables, profile, security === 'mtls');
+  const native = gateway.length === 0;
+  const multicast = native && variables.flag('STRANDS_MESH_MULTICAST');
+  const routers = native && (variables.text('ALLSTOP_ROUTERS') ? variables.flag('ALLSTOP_ROUTERS') : profile.routers);
+  const { connect, listen } = native
+    ? resolveEndpoints(variables, profile, security === 'mtls')
+    : { connect: [], listen: [] };
+  const consent = variables.consent('STRANDS_MESH_I_KNOW_THIS_IS_INSECURE') || profile.acceptInsecure;
   if (security === 'none' && !consent && (multicast || ![...connect, ...listen].every(isLoopback))) {
     throw new Refusal(
       'This mesh is unencrypted and reaches beyond this machine, so anyone on the network could command it. Use ' +
@@ -106,9 +116,11 @@ function resolve(variables: Variables, profile: Profile): MeshSettings {
     namespace,
     connect,
     listen,
+    routers,
+    gateway,
     multicast,
     tls,
-    acl: tls ? resolveAcl(variables) : 'permissive',
+    acl: tls ? resolveAcl(variables, profile) : 'permissive',
     requireSignedReplies:
       variables.orDefault(() => variables.choice('STRANDS_MESH_REQUIRE_SIGNED_IDENTITY', ['0', '1', 'auto']), null) ===
         '1' && tls !== null,
@@ -124,6 +136,13 @@ function resolve(variables: Variables, profile: Profile): MeshSettings {
   };
 }
 
+function resolveGateway(variables: Variables, profile: Profile, encrypted: boolean): string[] {
+  const fromProfile = !['ALLSTOP_GATEWAY', ...ENDPOINT_VARIABLES].some((name) => variables.text(name));
+  return (fromProfile ? profile.gateway : variables.list('ALLSTOP_GATEWAY')).map((text) =>
+    parseGateway(text, variables.nameOr('ALLSTOP_GATEWAY', 'The gateway'), encrypted),
+  );
+}
+
 function resolveEndpoints(
   variables: Variables,
   profile: Profile,
@@ -131,7 +150,7 @@ function resolveEndpoints(
 ): Pick<MeshSettings, 'connect' | 'listen'> {
   const parseAll = (texts: string[], source: string): string[] =>
     texts.map((text) => parseEndpoint(text, source, encrypted));
-  const fromProfile = !['ZENOH_CONNECT', 'ZENOH_LISTEN', 'STRANDS_MESH_PORT'].some((name) => variables.text(name));
+  const fromProfile = !ENDPOINT_VARIABLES.some((name) => variables.text(name));
   const connect = fromProfile
     ? parseAll(profile.connect, 'The address')
     : parseAll(variables.list('ZENOH_CONNECT'), 'ZENOH_CONNECT');
@@ -144,19 +163,20 @@ function resolveEndpoints(
   return { connect: parseAll([`127.0.0.1:${port}`], 'STRANDS_MESH_PORT'), listen };
 }
 
-function resolveAcl(variables: Variables): MeshSettings['acl'] {
+function resolveAcl(variables: Variables, profile: Profile): MeshSettings['acl'] {
   return variables.orDefault(() => {
-    const path = variables.text('STRANDS_MESH_ACL_FILE');
+    const path = variables.text('STRANDS_MESH_ACL_FILE') ?? profile.aclFile;
+    const name = variables.nameOr('STRANDS_MESH_ACL_FILE', 'The ACL file');
     if (!path) return variables.flag('STRANDS_MESH_ACCEPT_PERMISSIVE_ACL') ? 'permissive' : null;
     let acl: unknown;
     try {
       acl = JSON5.parse(readNamedFile(path));
     } catch (error) {
-      throw new Refusal(`STRANDS_MESH_ACL_FILE cannot be read: ${messageOf(error)}`);
+      throw new Refusal(`${name} cannot be read: ${messageOf(error)}`);
     }
-    if (objectIn(acl).enabled !== true) throw new Refusal('STRANDS_MESH_ACL_FILE must hold "enabled: true".');
+    if (objectIn(acl).enabled !== true) throw new Refusal(`${name} must hold "enabled: true".`);
     const missing = ['default_permission', 'rules', 'subjects', 'policies'].find((field) => !(field in objectIn(acl)));
-    if (missing) throw new Refusal(`STRANDS_MESH_ACL_FILE must hold "${missing}".`);
+    if (missing) throw new Refusal(`${name} must hold "${missing}".`);
     return objectIn(acl);
   }, null);
 }

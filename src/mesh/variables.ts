@@ -41,6 +41,12 @@ export class Variables {
     return yes.includes(this.choice(name, [...yes, '0', 'false', 'no', 'off']) ?? '');
   }
 
+  /** As strict as strands-robots is about consent: "on" is not one. Anything unclear is noted and counts as no. */
+  consent(name: string): boolean {
+    const yes = ['1', 'true', 'yes'];
+    return yes.includes(this.orDefault(() => this.choice(name, [...yes, '0', 'false', 'no', 'off']), null) ?? '');
+  }
+
   number(name: string, { min, max, whole }: { min: number; max: number; whole: boolean }): number | null {
     const text = this.text(name);
     if (text === null) return null;

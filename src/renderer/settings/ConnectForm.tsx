@@ -27,6 +27,8 @@ function profileFrom(values: FormData, security: Profile['security']): Profile {
     name: text('name'),
     connect: list('connect'),
     listen: list('listen'),
+    routers: false,
+    gateway: [],
     namespace: text('namespace'),
     security,
     acceptInsecure: values.has('acceptInsecure'),
