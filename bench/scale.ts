@@ -8,7 +8,7 @@ import { Station } from '../src/main/station.ts';
 import { openWorkstation } from '../src/main/workstation.ts';
 import { newHexId } from '../src/mesh/ids.ts';
 import { BROADCAST_KEY, repliesKey } from '../src/mesh/keys.ts';
-import { openLink } from '../src/mesh/zenoh-config.ts';
+import { openLink } from '../src/mesh/open-link.ts';
 import type { Row } from './row.ts';
 import { waitFor } from './waiting.ts';
 

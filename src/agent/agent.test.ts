@@ -11,7 +11,7 @@ import { consoleKey, ESTOP_KEY, peerKey, RESUME_KEY } from '../mesh/keys.ts';
 import { requestKey, signMessage } from '../mesh/recovery/wire.ts';
 import { signAssertion } from '../mesh/resume-proof.ts';
 import { signCheckpoint } from '../mesh/witness/checkpoint.ts';
-import { openLink } from '../mesh/zenoh-config.ts';
+import { openLink } from '../mesh/open-link.ts';
 import { Access } from './access.ts';
 import { Agent } from './agent.ts';
 import { inspect, isAlive } from './runs/processes.ts';

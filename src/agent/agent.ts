@@ -9,7 +9,7 @@ import { RequestDoor } from '../mesh/recovery/request-door.ts';
 import { requestKey } from '../mesh/recovery/wire.ts';
 import { Variables } from '../mesh/variables.ts';
 import { WITNESS_SUBSCRIPTION, WitnessDesk } from '../mesh/witness/desk.ts';
-import { openLink } from '../mesh/zenoh-config.ts';
+import { openLink } from '../mesh/open-link.ts';
 import { RecoveryError, type AgentStatus } from '../shared/recovery.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { Access } from './access.ts';

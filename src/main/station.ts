@@ -9,7 +9,7 @@ import { canonicalJson } from '../mesh/python-json.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
 import { commonName } from '../mesh/tls.ts';
 import { WireIdentity } from '../mesh/wire-identity.ts';
-import { openLink } from '../mesh/zenoh-config.ts';
+import { openLink } from '../mesh/open-link.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { AlarmDesk } from './alarms/alarm-desk.ts';
 import type { Recorder } from './audit/recorder.ts';

@@ -1,11 +1,7 @@
-import { Refusal } from '../shared/refusal.ts';
-import { asLocalTarget, isLoopback } from './endpoints.ts';
-import type { Link, LinkEvents, Subscription } from './link.ts';
-import { NativeLink } from './native/native-link.ts';
-import { isObject } from './python-json.ts';
+import { isLoopback } from './endpoints.ts';
 import type { MeshSettings } from './settings.ts';
 
-type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'>;
+export type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'>;
 
 /**
  * A Zenoh peer, so that gossip gives it a link of its own to every robot that listens and no one robot's crash cuts
@@ -64,20 +60,4 @@ function withNameChecked(endpoint: string): string {
 function spareEndpoint(settings: LinkSettings): string {
   const reachable = settings.acl !== null && (settings.multicast || !settings.connect.every(isLoopback));
   return `${settings.tls ? 'tls' : 'tcp'}/${reachable ? '0.0.0.0' : '127.0.0.1'}:0`;
-}
-
-export function openLink(settings: LinkSettings, subscriptions: Subscription[], events: LinkEvents): Link {
-  const open = (chosen: LinkSettings): Link => new NativeLink({ config: zenohConfig(chosen), subscriptions }, events);
-  try {
-    return open(settings);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    // The access rules are the one part of the configuration that only Zenoh checks in full.
-    if (isObject(settings.acl) && /Invalid config|Access control/.test(error.message)) {
-      throw new Refusal(`The access rules file is not valid. ${error.message}`);
-    }
-    if (!/already in use|os error 10048/.test(error.message)) throw error;
-    // A console or a robot started from the same settings holds the port, so it is the way in.
-    return open({ ...settings, listen: [], connect: [...settings.connect, ...settings.listen.map(asLocalTarget)] });
-  }
 }

@@ -11,7 +11,7 @@ import { resolveSettings, type MeshSettings } from '../../mesh/settings.ts';
 import { signerOf, type Signer } from '../../mesh/signing.ts';
 import type { Environment } from '../../mesh/variables.ts';
 import { WITNESS_SUBSCRIPTION } from '../../mesh/witness/desk.ts';
-import { openLink } from '../../mesh/zenoh-config.ts';
+import { openLink } from '../../mesh/open-link.ts';
 
 export const CLI = fileURLToPath(new URL('../main.ts', import.meta.url));
 

@@ -7,7 +7,8 @@ import { ESTOP_KEY } from '../keys.ts';
 import { MAX_PAYLOAD_BYTES } from '../link.ts';
 import { TestAuthority } from '../test-certificates.ts';
 import { Heard, settingsFrom, tempDir, vacantPort } from '../test-support.ts';
-import { openLink, zenohConfig } from '../zenoh-config.ts';
+import { openLink } from '../open-link.ts';
+import { zenohConfig } from '../zenoh-config.ts';
 import { NativeLink } from './native-link.ts';
 
 const PLAIN = { STRANDS_MESH_LOCAL_DEV: '1' };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../shared/refusal.ts';
 import { decode } from '../messages.ts';
 import type { MeshSettings } from '../settings.ts';
-import { openLink } from '../zenoh-config.ts';
+import { openLink } from '../open-link.ts';
 import type { Testimony } from './checkpoint.ts';
 import { WITNESS_SUBSCRIPTION, WitnessDesk } from './desk.ts';
 
