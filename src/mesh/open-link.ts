@@ -4,15 +4,12 @@ import { GatewayLink } from './gateway/gateway-link.ts';
 import type { Link, LinkEvents, Subscription } from './link.ts';
 import { NativeLink } from './native/native-link.ts';
 import { isObject } from './python-json.ts';
+import type { MeshSettings } from './settings.ts';
 import { zenohConfig, type LinkSettings } from './zenoh-config.ts';
 
 /** Neither link loads its library until it is opened. */
-export function openLink(
-  settings: LinkSettings & { gateway?: string[] },
-  subscriptions: Subscription[],
-  events: LinkEvents,
-): Link {
-  const { gateway: urls = [], namespace, tls } = settings;
+export function openLink(settings: MeshSettings, subscriptions: Subscription[], events: LinkEvents): Link {
+  const { gateway: urls, namespace, tls } = settings;
   if (urls.length === 0) return openNativeLink(settings, subscriptions, events);
   return new GatewayLink({ urls, namespace, tls: tls?.paths ?? null, subscriptions }, events);
 }
