@@ -10,6 +10,7 @@ type Scale = 'quick' | 'full';
 const GROUPS: Record<string, (scale: Scale) => Promise<Row[]>> = {
   stop: async (scale) => (await import('./stop.ts')).stopRows(scale),
   scale: async (scale) => (await import('./scale.ts')).scaleRows(scale),
+  routers: async (scale) => (await import('./routers.ts')).routerRows(scale),
   checkpoints: async (scale) => (await import('./checkpoints.ts')).checkpointRows(scale),
   audit: async (scale) => (await import('./audit.ts')).auditRows(scale),
   recovery: async (scale) => (await import('./recovery.ts')).recoveryRows(scale),

@@ -95,6 +95,7 @@ const tasks = {
   async bench(args) {
     await ensureProduct();
     await ensureUpstream();
+    if (args.includes('routers') || args.every((arg) => arg.startsWith('-'))) await ensureSitePrograms();
     await run(process.execPath, join('bench', 'main.ts'), ...args);
   },
 };

@@ -1,8 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import type { LinkEvents, Subscription } from '../mesh/link.ts';
 import type { NativeLink } from '../mesh/native/native-link.ts';
+import type { MeshSettings } from '../mesh/settings.ts';
 import { Refusal } from '../shared/refusal.ts';
-import { openClient, openHub } from './network.ts';
+import { demoSettings, openClient, openHub } from './network.ts';
 import { BEAT_MS, DemoPeer } from './peer.ts';
 import { makeRobots, type Robot } from './robot.ts';
 
@@ -10,6 +11,8 @@ const POLL_MS = 2;
 
 export interface FleetOptions {
   port: number;
+  /** How each peer joins routers that are there already. Without it, the fleet has a hub of its own at `port`. */
+  routers?: (place: number) => MeshSettings;
   peers: number;
   resumeKeys: KeyObject[];
   /** Places in the fleet that real agents take. */
@@ -27,7 +30,7 @@ export class Fleet {
   readonly #options: FleetOptions;
   readonly #quiet: LinkEvents;
   readonly #links = new Set<NativeLink>();
-  readonly #hub: NativeLink;
+  readonly #hub: NativeLink | null;
   readonly #timer: NodeJS.Timeout;
   readonly #startedAt = performance.now();
   #beats = 0;
@@ -36,7 +39,7 @@ export class Fleet {
   constructor(options: FleetOptions) {
     this.#options = options;
     this.#quiet = { onSample: (): void => undefined, onConnectivity: (): void => undefined, onFault: options.onFault };
-    this.#hub = openHub(options.port, this.#quiet);
+    this.#hub = options.routers ? null : openHub(options.port, this.#quiet);
     this.#timer = setInterval(() => this.#poll(), POLL_MS);
     const robots = makeRobots(options.peers);
     this.ids = robots.map(({ id }) => id);
@@ -65,7 +68,7 @@ export class Fleet {
 
   /** A further session, for playing another console or a stranger. */
   dial(subscriptions: Subscription[] = [], events = this.#quiet): NativeLink {
-    const link = openClient(this.#options.port, subscriptions, events);
+    const link = openClient(this.#settings(), subscriptions, events);
     this.#links.add(link);
     return link;
   }
@@ -73,12 +76,16 @@ export class Fleet {
   async close(): Promise<void> {
     clearInterval(this.#timer);
     for (const link of this.#links) await link.close();
-    await this.#hub.close();
+    await this.#hub?.close();
+  }
+
+  #settings(): MeshSettings {
+    return this.#options.routers?.(this.#links.size) ?? demoSettings(this.#options.port);
   }
 
   #boot(robot: Robot): DemoPeer {
-    const { port, resumeKeys, onFault } = this.#options;
-    const peer = new DemoPeer(robot, port, resumeKeys, onFault);
+    const { resumeKeys, onFault } = this.#options;
+    const peer = new DemoPeer(robot, this.#settings(), resumeKeys, onFault);
     this.#links.add(peer.link);
     return peer;
   }

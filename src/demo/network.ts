@@ -37,8 +37,8 @@ export function openHub(port: number, events: LinkEvents): NativeLink {
   return new NativeLink({ config, subscriptions: [], polled: true }, events);
 }
 
-/** A session of its own, as a client of the hub. */
-export function openClient(port: number, subscriptions: Subscription[], events: LinkEvents): NativeLink {
+/** A session of its own, as a client of the hub or of a router. */
+export function openClient(settings: MeshSettings, subscriptions: Subscription[], events: LinkEvents): NativeLink {
   const { commandHz, safetyHz } = DEFAULT_LIMITS;
   const rules = [
     { key_expr: '**/cmd', freq: commandHz },
@@ -47,10 +47,10 @@ export function openClient(port: number, subscriptions: Subscription[], events: 
   ];
   const config = {
     mode: 'client',
-    namespace: DEMO_NAMESPACE,
-    connect: { endpoints: [`tcp/127.0.0.1:${port}`] },
+    namespace: settings.namespace,
+    connect: { endpoints: settings.connect },
     scouting: { multicast: { enabled: false } },
-    transport: { shared_memory: { enabled: false } },
+    transport: zenohConfig(settings).transport,
     downsampling: [{ messages: ['put'], flows: ['ingress'], rules }],
   };
   return new NativeLink({ config, subscriptions, polled: true }, events);

@@ -3,7 +3,7 @@ import { peerKey } from '../mesh/keys.ts';
 import { MeshPeer, peerSubscriptions } from '../mesh/mesh-peer.ts';
 import type { Body } from '../mesh/messages.ts';
 import type { NativeLink } from '../mesh/native/native-link.ts';
-import { DEFAULT_LIMITS } from '../mesh/settings.ts';
+import { DEFAULT_LIMITS, type MeshSettings } from '../mesh/settings.ts';
 import { openClient } from './network.ts';
 import type { Robot } from './robot.ts';
 
@@ -17,7 +17,7 @@ export class DemoPeer {
   readonly link: NativeLink;
   #beats = 0;
 
-  constructor(robot: Robot, port: number, resumeKeys: KeyObject[], onFault: (error: unknown) => void) {
+  constructor(robot: Robot, settings: MeshSettings, resumeKeys: KeyObject[], onFault: (error: unknown) => void) {
     this.robot = robot;
     this.mesh = new MeshPeer({
       id: robot.id,
@@ -33,7 +33,7 @@ export class DemoPeer {
       },
       onFault,
     });
-    this.link = openClient(port, peerSubscriptions(robot.id), {
+    this.link = openClient(settings, peerSubscriptions(robot.id), {
       onSample: (sample): void => {
         if (robot.fault !== 'frozen') this.mesh.receive(sample);
       },

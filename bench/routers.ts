@@ -1,0 +1,80 @@
+/** Simulated peers behind two real routers, under mutual TLS: what they cost at rest, and how fast they stop. */
+import { spawn } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tlsVariables } from '../interop/certificates.ts';
+import { Router } from '../site/router.ts';
+import { freePort } from '../src/demo/network.ts';
+import { storedSigner } from '../src/main/operator/credentials.ts';
+import { Station } from '../src/main/station.ts';
+import { openWorkstation } from '../src/main/workstation.ts';
+import { resolveSettings } from '../src/mesh/settings.ts';
+import type { Row } from './row.ts';
+import { timeStops } from './scale.ts';
+import { waitFor } from './waiting.ts';
+
+const REST_S = 5;
+const TICKS_PER_S = 100;
+
+export async function routerRows(scale: 'quick' | 'full'): Promise<Row[]> {
+  const runs = scale === 'full' ? 25 : 3;
+  return [await routerRow(250, runs), await routerRow(1000, runs)];
+}
+
+function usage(pid: number): { cpuS: number; residentMb: number } {
+  const [user = 0, system = 0] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .split(') ')[1]!
+    .split(' ')
+    .slice(11, 13)
+    .map(Number);
+  const residentKb = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
+  return { cpuS: (user + system) / TICKS_PER_S, residentMb: Math.round(residentKb / 1024) };
+}
+
+async function printCostAtRest(peers: number, pids: Record<string, number>): Promise<void> {
+  const before = Object.values(pids).map((pid) => usage(pid).cpuS);
+  await sleep(REST_S * 1000);
+  const costs = Object.entries(pids).map(([name, pid], index) => {
+    const { cpuS, residentMb } = usage(pid);
+    return `${name} ${(((cpuS - before[index]!) / REST_S) * 100).toFixed(1)}% of a core, ${residentMb} MB`;
+  });
+  console.error(`${peers} peers at rest: ${costs.join('; ')}.`);
+}
+
+async function routerRow(peers: number, runs: number): Promise<Row> {
+  const dir = mkdtempSync(join(tmpdir(), 'allstop-bench-'));
+  const start = async (name: string, partner?: string): Promise<{ router: Router; listen: string }> => {
+    const listen = `tls/127.0.0.1:${await freePort()}`;
+    return {
+      router: await Router.start({ folder: join(dir, name), tls: tlsVariables(dir, name), listen, partner }),
+      listen,
+    };
+  };
+  const first = await start('router-a');
+  const second = await start('router-b', first.listen);
+  const workstation = openWorkstation(join(dir, 'data'), process.env);
+  const site = {
+    ZENOH_CONNECT: `${first.listen},${second.listen}`,
+    STRANDS_MESH_RESUME_PUBLIC_KEY: (await storedSigner(workstation.keys)).publicKey,
+  };
+  const crowd = spawn(process.execPath, [join(import.meta.dirname, 'crowd.ts'), String(peers)], {
+    env: { ...process.env, ...site, ...tlsVariables(dir, 'crowd') },
+    stdio: ['pipe', 'inherit', 'inherit'],
+  });
+  const { settings } = resolveSettings({ ...site, ...tlsVariables(dir, 'console'), ALLSTOP_ROUTERS: '1' }, null);
+  const station = new Station({ workstation, settings: settings!, role: 'console' });
+  try {
+    await waitFor('the peers', () => station.view.summary().peers.live === peers);
+    await sleep(2000);
+    const pids = { 'first router': first.router.pid!, 'second router': second.router.pid!, console: process.pid };
+    await printCostAtRest(peers, { ...pids, 'the simulated peers': crowd.pid! });
+    return await timeStops(station, peers, runs, 'behind two routers');
+  } finally {
+    crowd.kill('SIGKILL');
+    await Promise.all([station.close(), first.router.kill(), second.router.kill()]);
+    await workstation.history.close();
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
