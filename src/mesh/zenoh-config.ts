@@ -1,16 +1,21 @@
 import { isLoopback } from './endpoints.ts';
 import type { MeshSettings } from './settings.ts';
 
-export type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'>;
+export type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'> & {
+  routers?: boolean;
+};
 
 /**
  * A Zenoh peer, so that gossip gives it a link of its own to every robot that listens and no one robot's crash cuts
  * it off. It has none of the fleet's rate filters: the console must see everything.
+ *
+ * zenohd relays nothing from one peer to another, so behind `routers` the console is a router itself, with no links
+ * but the ones it is given. A client would be relayed too, but holds only one link at a time.
  */
 export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
-  const { tls, acl } = settings;
+  const { tls, acl, routers = false } = settings;
   return {
-    mode: 'peer',
+    mode: routers ? 'router' : 'peer',
     namespace: settings.namespace,
     connect: {
       endpoints: tls ? settings.connect.map(withNameChecked) : settings.connect,
@@ -18,9 +23,10 @@ export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
       exit_on_failure: false,
       retry: { period_init_ms: 50, period_max_ms: 400, period_increase_factor: 2 },
     },
-    listen: { endpoints: settings.listen.length > 0 ? settings.listen : [spareEndpoint(settings)] },
-    scouting: { delay: 0, multicast: { enabled: settings.multicast }, gossip: { enabled: true } },
+    listen: { endpoints: settings.listen.length > 0 || routers ? settings.listen : [spareEndpoint(settings)] },
+    scouting: { delay: 0, multicast: { enabled: settings.multicast && !routers }, gossip: { enabled: !routers } },
     open: { return_conditions: { connect_scouted: false, declares: false } },
+    timestamping: { enabled: false },
     adminspace: { enabled: false },
     ...(acl && acl !== 'permissive' && { access_control: acl }),
     transport: {
