@@ -24,7 +24,7 @@ await reportingSetupErrors(async () => {
   if (!isNewEnough()) process.exit(await rerunOnNewerNode());
   // A checkpoint comes before each of an agent's edits, and needs no Zenoh.
   if (urgent || (command === 'checkpoint' && existsSync(cli))) return;
-  await (await import('./setup/zenoh.mjs')).ensureZenoh();
+  await (await import('./setup/zenoh.mjs')).tryForZenoh();
   // An installed package comes built, and without the means to build.
   if (!existsSync(join(ROOT, 'electron.vite.config.ts'))) return;
   const { PATH } = process.env;

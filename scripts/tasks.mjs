@@ -47,11 +47,12 @@ async function ensureProduct() {
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const tasks = {
   async setup(extras) {
-    await ensureZenoh();
     if (extras.includes('upstream')) await ensureUpstream();
     if (extras.includes('site')) await ensureSitePrograms();
     if (extras.includes('electron')) await ensureElectronForTests();
     await ensureBuild();
+    // Last, since a workstation that uses a gateway can do without it.
+    await ensureZenoh();
   },
   build: ensureBuild,
   format: () => tool('prettier', '--write', '--log-level=warn', '.'),
@@ -83,6 +84,7 @@ const tasks = {
   async 'test:interop'() {
     await ensureProduct();
     await ensureUpstream();
+    await ensureSitePrograms();
     await tool('vitest', 'run', '--project=interop');
     await playwright('--project=interop');
   },

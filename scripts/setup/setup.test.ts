@@ -85,9 +85,11 @@ describe('the allstop command', () => {
     expect(result).toEqual({ code: 0, stdout: '--data-dir peers --json stop\n', stderr: '' });
   });
 
-  test('gives the remedy, and no stack, when libzenohc cannot be had', async () => {
-    const { code, stdout, stderr } = await runNode([install(), 'audit', 'search', 'stop'], await mirror());
-    expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
+  test('gives the remedy once, with no stack, and goes on when libzenohc cannot be had', async () => {
+    const [command, env] = [install(), await mirror()];
+    const { code, stdout, stderr } = await runNode([command, 'audit', 'search', 'stop'], env);
+    expect({ code, stdout }).toEqual({ code: 0, stdout: 'audit search stop\n' });
+    expect(await runNode([command, 'peers'], env)).toEqual({ code: 0, stdout: 'peers\n', stderr: '' });
     expect(stderr).toMatch(/HTTP 404.*ALLSTOP_LIBZENOHC/);
     expect(stderr).not.toMatch(/^\s+at /m);
   });

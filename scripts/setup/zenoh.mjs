@@ -1,12 +1,13 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cached } from './cache.mjs';
 import { condaTool, createCondaEnvironment } from './conda.mjs';
-import { ZENOH_FOLDER, ZENOH_VERSION, zenohLibraryIn } from './locations.mjs';
-import { runStep, SetupError } from './shell.mjs';
+import { cachePath, ZENOH_FOLDER, ZENOH_VERSION, zenohLibraryIn } from './locations.mjs';
+import { runStep, say, SetupError } from './shell.mjs';
 
 const RELEASES = 'https://github.com/eclipse-zenoh/zenoh-c/releases/download';
 const REMEDY = `Install libzenohc ${ZENOH_VERSION} yourself and set ALLSTOP_LIBZENOHC to the library's path.`;
+const RETRY_AFTER_MS = 24 * 60 * 60_000;
 
 /** @type {Record<string, string | undefined>} */
 const TARGETS = {
@@ -53,4 +54,21 @@ export async function ensureZenoh() {
     if (!zenohLibraryIn(prefix)) throw new SetupError(`The download holds no Zenoh library. ${REMEDY}`);
     return prefix;
   });
+}
+
+/**
+ * For a launch, which goes on without the library: a gateway needs none, and the native link says what it lacks. A
+ * machine that cannot get it is not made to wait for the attempt every time.
+ */
+export async function tryForZenoh() {
+  const failure = cachePath(`${ZENOH_FOLDER}.failed`);
+  const failedAt = statSync(failure, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity;
+  if (process.env.ALLSTOP_GATEWAY || Date.now() - failedAt < RETRY_AFTER_MS) return;
+  try {
+    await ensureZenoh();
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    say(`${error.message} Until then, only a fleet behind a gateway can be reached. "npm run setup" tries again.`);
+    writeFileSync(failure, '');
+  }
 }

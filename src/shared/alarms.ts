@@ -30,7 +30,7 @@ export interface Evidence {
   label: string;
   key: string;
   issuer: string | null;
-  /** The sender's Zenoh id; null when it carried none or the link cannot show it. */
+  /** The sender's Zenoh id; null when it carried none, and "unattributed" when the link cannot show it. */
   wireId: string | null;
   claimedAt: number | null;
   receivedAt: number;

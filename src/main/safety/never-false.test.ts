@@ -24,6 +24,7 @@ const scenario = fc.record({
   faults: fc.array(fc.record({ afterMs: fc.nat(1500), fault: fc.constantFrom(...FAULTS), peer: fc.nat(3) }), {
     maxLength: 6,
   }),
+  viaGateway: fc.boolean(),
   losses: fc.array(fc.constantFrom(false, false, false, true), { minLength: 37, maxLength: 37 }),
 });
 
@@ -36,7 +37,7 @@ test('no peer is shown stopped unless it is, and every honest one ends stopped a
   });
 });
 
-async function play({ peers: plans, faults, losses }) {
+async function play({ peers: plans, faults, losses, viaGateway }) {
   vi.useFakeTimers();
   const dir = mkdtempSync(join(tmpdir(), 'allstop-test-'));
   const network = { up: true, lossy: true, messages: 0 };
@@ -46,7 +47,7 @@ async function play({ peers: plans, faults, losses }) {
 
   const boot = (plan, index: number) => {
     const id = `peer-${index}`;
-    const wireId = plan.hasWireId ? `a${++boots}` : null;
+    const wireId = viaGateway ? undefined : plan.hasWireId ? `a${++boots}` : null;
     const peer = {
       ...plan,
       id,
@@ -98,7 +99,7 @@ async function play({ peers: plans, faults, losses }) {
         const gapMs = key === ESTOP_KEY ? 500 : 50;
         if (peer.frozen || performance.now() - (peer.filters.get(key) ?? -Infinity) < gapMs) return;
         peer.filters.set(key, performance.now());
-        peer.mesh.receive({ key, payload: Buffer.from(text), wireId: 'c0' });
+        peer.mesh.receive({ key, payload: Buffer.from(text), wireId: viaGateway ? null : 'c0' });
       }, peer.delayMs);
     }
   };
@@ -124,7 +125,7 @@ async function play({ peers: plans, faults, losses }) {
     role: 'console',
     openLink: (_settings, _subscriptions, given) => (
       (events = given),
-      { wireId: 'c0', up: true, put, watch: () => () => {}, close: async () => {} }
+      { wireId: viaGateway ? undefined : 'c0', up: true, put, watch: () => () => {}, close: async () => {} }
     ),
   });
   // A diagnosis would open a real socket.
