@@ -17,12 +17,15 @@ export class LinkWatch {
   /** Resolves once the latest diagnosis is in. */
   diagnosis: Promise<void> = Promise.resolve();
   readonly #settings: MeshSettings;
+  readonly #gatewayProblem: () => string | undefined;
   #connectingUntil = performance.now() + CONNECTING_MS;
   #diagnoseAt = performance.now() + DIAGNOSE_AFTER_MS;
   #cause = 'No connection to the fleet.';
   #lookedAtS = uptime();
 
-  constructor(settings: MeshSettings) {
+  /** A gateway link knows why it is down, so it needs no diagnosis. */
+  constructor(settings: MeshSettings, gatewayProblem: () => string | undefined) {
+    this.#gatewayProblem = gatewayProblem;
     this.#settings = settings;
   }
 
@@ -42,17 +45,20 @@ export class LinkWatch {
   }
 
   diagnose(now: number, onFault: (error: unknown) => void): void {
-    if (this.upAt === null && now >= this.#diagnoseAt) {
+    if (this.upAt === null && this.#settings.gateway.length === 0 && now >= this.#diagnoseAt) {
       this.#diagnoseAt = now + DIAGNOSE_EVERY_MS;
       this.diagnosis = whyNoLink(this.#settings).then((cause) => void (this.#cause = cause), onFault);
     }
   }
 
   status(anyPeerLive: boolean, now: number): LinkStatus {
-    const { connect, listen, namespace, tls } = this.#settings;
-    const where = { endpoints: connect.length > 0 ? connect : listen, namespace, encrypted: tls !== null };
-    if (this.upAt === null)
-      return { ...where, state: now < this.#connectingUntil ? 'connecting' : 'down', detail: this.#cause };
+    const { connect, listen, gateway, namespace, tls } = this.#settings;
+    const endpoints = [gateway, connect].find((list) => list.length > 0) ?? listen;
+    const where = { endpoints, namespace, encrypted: tls !== null };
+    if (this.upAt === null) {
+      const detail = this.#gatewayProblem() ?? this.#cause;
+      return { ...where, state: now < this.#connectingUntil ? 'connecting' : 'down', detail };
+    }
     return {
       ...where,
       state: 'up',

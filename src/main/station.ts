@@ -96,7 +96,7 @@ export class Station implements SafetyContext {
     this.operator = workstation.operator;
     this.consoleId = newConsoleId(settings);
     this.identity = settings.tls && new WireIdentity(settings.tls);
-    this.linkWatch = new LinkWatch(settings);
+    this.linkWatch = new LinkWatch(settings, () => this.link.problem);
     this.latch = new Latch(join(dir, 'stops'), siteOf(settings));
     this.history = new IncidentRecorder(workstation.history, () => this.#openIncident());
     this.credentials = new Credentials({ ...workstation, history: this.history, settings });

@@ -67,7 +67,7 @@ export class SafetyAlerts {
       sighting.arrivedAt - first.arrivedAt < CORROBORATION_MS &&
       (sighting.signedWith ? first.signedWith !== sighting.signedWith : true);
     const corroborate = (kind: AlarmKind, first: Sighting, who: string): void => {
-      this.#board.raise(kind, null, `${who}, ${gap(first, sighting)} apart.`, () => [
+      this.#board.raise(kind, null, attributed(`${who}, ${gap(first, sighting)} apart.`, sighting), () => [
         evidence('First stop', first, this.#signerOf(first)),
         evidence('Second stop', sighting, operator),
       ]);
@@ -106,11 +106,9 @@ export class SafetyAlerts {
   }
 
   repeatedStop(outcome: 'replay' | 'corroborated', repeat: Sighting, original: Sighting): void {
-    const from =
-      repeat.wireId === undefined
-        ? 'unattributed'
-        : `from ${repeat.wireId ? `Zenoh id ${repeat.wireId}` : 'no Zenoh id'}`;
-    const cause = `The stop from ${original.issuer} came again ${gap(original, repeat)} later, ${from}, in the name of ${repeat.issuer}.`;
+    const sender = repeat.wireId ? `Zenoh id ${repeat.wireId}` : 'no Zenoh id';
+    const from = repeat.wireId === undefined ? '' : ` from ${sender},`;
+    const cause = `The stop from ${original.issuer} came again ${gap(original, repeat)} later,${from} in the name of ${repeat.issuer}.`;
     this.#raise(outcome === 'replay' ? 'stop-replay' : 'corroborated-claimed', repeat, cause, original);
   }
 
@@ -146,7 +144,11 @@ export class SafetyAlerts {
   }
 
   contested(peer: string, [held, rival]: [Sighting, Sighting]): void {
-    const cause = `Zenoh ids ${held.wireId ?? '(none)'} and ${rival.wireId ?? '(none)'} both claim to be ${peer}.`;
+    const rivals =
+      rival.wireId === undefined
+        ? 'Two senders'
+        : `Zenoh ids ${held.wireId ?? '(none)'} and ${rival.wireId ?? '(none)'}`;
+    const cause = attributed(`${rivals} both claim to be ${peer}.`, rival);
     this.#board.raise('identity-conflict', peer, cause, () => [
       evidence('One claim', held, null),
       evidence('The other', rival, null),
@@ -196,7 +198,8 @@ export class SafetyAlerts {
     return this.#resumeAlert && now - this.#resumeAlert.at < 2000 ? this.#resumeAlert.kind : null;
   }
 
-  #raise(kind: AlarmKind, sighting: Sighting, cause: string, original?: Sighting): void {
+  #raise(kind: AlarmKind, sighting: Sighting, seen: string, original?: Sighting): void {
+    const cause = attributed(seen, sighting);
     if (kind.startsWith('resume')) this.#resumeAlert = { kind, at: sighting.arrivedAt };
     else if (original && sighting.t !== null) this.#kindByTime.set(sighting.t, kind);
     this.#board.raise(kind, kind === 'corroborated-claimed' ? null : sighting.issuer || null, cause, () =>
@@ -223,8 +226,12 @@ export class SafetyAlerts {
   }
 }
 
+function attributed(cause: string, { wireId }: Sighting): string {
+  return wireId === undefined ? `${cause} This is unattributed: a gateway does not show Zenoh ids.` : cause;
+}
+
 function evidence(label: string, sighting: Sighting, signedBy: string | null): Evidence {
-  const { key, issuer, wireId = null, t, receivedAt, text: payload } = sighting;
+  const { key, issuer, wireId = 'unattributed', t, receivedAt, text: payload } = sighting;
   return { label, key, issuer: issuer || null, wireId, claimedAt: claimedMs(t), receivedAt, signedBy, payload };
 }
 
