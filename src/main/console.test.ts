@@ -29,6 +29,23 @@ describe('stop', () => {
     }
   });
 
+  test('pressed again withdraws, in the record too, what the first press had shown', async () => {
+    const world = await simulatedFleet();
+    const operator = await world.open();
+    await confirmedStop(operator);
+    await expect.poll(() => operator.summary.stop!.stopped).toBe(4);
+    const { held } = await operator.do('stop');
+    await operator.close();
+
+    const later = await world.open();
+    const records = await later.do('searchHistory', { incident: held[0]!.id, limit: 1000 });
+    const pressed = records.findIndex(({ kind }) => kind === 'stop.pressed');
+    const closed = records.findLastIndex(({ kind }) => kind === 'console.closed');
+    const around = records.slice(closed + 1, pressed).map(({ kind }) => kind);
+    expect(around.filter((kind) => kind === 'stop.peer')).toHaveLength(4);
+    expect(around).toContain('stop.outcome');
+  });
+
   test('falls silent once confirmed, and its repeats keep its id', async () => {
     const world = await simulatedFleet();
     const wire = listen(world.env);

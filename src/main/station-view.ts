@@ -26,6 +26,8 @@ export class StationView {
   #judgedAtS = uptime();
   readonly #station: Station;
   readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
+  /** Peers whose latest record says more than that a stop was requested. */
+  readonly #answerRecorded = new WeakSet<Peer>();
   #recordedOutcome: StopOutcome | null = null;
   #lockouts = '';
 
@@ -41,12 +43,17 @@ export class StationView {
   assess(now: number): void {
     this.#judgedAtS = uptime();
     const peers = [...this.#station.peers.values()];
-    for (const peer of peers) if (peer.stop) this.#assessPeer(peer, peer.stop, now);
+    for (const peer of peers) {
+      if (peer.stop) this.#assessPeer(peer, peer.stop, now);
+      else if (this.#station.latch.stops.length === 0) this.#answerRecorded.delete(peer);
+    }
     this.#stop = this.#stopStatus(peers, now);
     const outcome = this.#stop?.outcome ?? null;
-    if (this.#stop && outcome !== this.#recordedOutcome && outcome !== 'in-progress') {
+    // A stop begins in progress, which needs no saying. Going back to it withdraws what was last recorded.
+    const withdraws = this.#recordedOutcome !== null && !this.#station.resumer.active;
+    if (this.#stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || withdraws)) {
       const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.#stop;
-      const severity = outcome === 'confirmed' ? 'info' : 'critical';
+      const severity = outcome === 'confirmed' || outcome === 'in-progress' ? 'info' : 'critical';
       const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };
       this.#station.history.recordSample('stop.outcome', { kind: 'stop.outcome', severity, summary, detail });
     }
@@ -156,7 +163,9 @@ export class StationView {
       return;
     }
     const { state, detail, useHardwareStop } = attempt.view;
-    if (state === 'requested' || state === this.#recordedStates.get(attempt)) return;
+    if (state === this.#recordedStates.get(attempt)) return;
+    if (state !== 'requested') this.#answerRecorded.add(peer);
+    else if (!this.#answerRecorded.delete(peer)) return;
     this.#recordedStates.set(attempt, state);
     this.#station.history.recordSample(`stop.peer/${peer.id}`, {
       kind: 'stop.peer',
