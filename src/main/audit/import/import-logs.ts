@@ -1,4 +1,4 @@
-import { createHash, createSecretKey, hash, type KeyObject } from 'node:crypto';
+import { createSecretKey, hash, type KeyObject } from 'node:crypto';
 import { open, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { pipeline } from 'node:stream';
@@ -70,13 +70,14 @@ class Import {
   readonly #key: KeyObject | null;
   readonly #numbering = new Numbering();
   readonly #kinds = new Set<string>();
-  readonly #digest = createHash('sha256');
   readonly #problems: ImportProblem[] = [];
   readonly #notices: Entry[] = [];
   readonly #counts = { unreadable: 0, 'bad-signature': 0, unsigned: 0, gap: 0, 'reused-seq': 0 };
   readonly #totals = { rows: 0, added: 0, verified: 0, unchecked: 0 };
   #batch: Entry[] = [];
   #bytes = 0;
+  /** A sum over the rows, so that the same ones in another order are the same import. */
+  #fingerprint = 0n;
 
   constructor(chain: Chain, key: KeyObject | null) {
     this.#chain = chain;
@@ -119,7 +120,7 @@ class Import {
 
   async finish(actor: string, files: LogFile[]): Promise<ImportReport> {
     await this.#commit();
-    const { gaps, peers } = this.#numbering.finish();
+    const { gaps, peers, absent } = this.#numbering.finish();
     for (const gap of gaps) this.#flag(gap);
     const { rows, added, verified, unchecked } = this.#totals;
     const counts = this.#counts;
@@ -135,6 +136,9 @@ class Import {
       `${countOf(rows, 'row')} read, ${added.toLocaleString('en-US')} new, ${verified.toLocaleString('en-US')} verified.`,
       rows === 0 && faults.length === 0 ? 'The files are empty.' : '',
       faults.length > 0 ? `Found ${faults.join(', ')}.` : '',
+      absent.length > 0
+        ? `The counters name ${countOf(absent.length, 'peer')} with no rows here, rotated out or removed: ${absent.slice(0, 5).join(', ').slice(0, 300)}.`
+        : '',
       unchecked > 0 ? "Signatures were not checked: the fleet's audit key (STRANDS_MESH_AUDIT_PSK) is not set." : '',
     ]
       .filter(Boolean)
@@ -142,7 +146,8 @@ class Import {
     if (rows > 0) {
       const detail = { files: files.map(({ name }) => name), ...this.#totals, counts };
       const severity = verdict === 'intact' ? 'info' : 'warning';
-      const origin = `import:${this.#digest.update(JSON.stringify([verified, counts])).digest('base64url')}`;
+
+      const origin = `import:${hash('sha256', JSON.stringify([String(this.#fingerprint), verified, counts]), 'base64url')}`;
       const summary = `Imported robots' logs. ${headline}`;
       await this.#append([
         ...this.#notices,
@@ -177,7 +182,7 @@ class Import {
     // Kinds fill the screen's filter, so a file cannot bring any number of them.
     if (this.#kinds.size < MAX_KINDS) this.#kinds.add(row.entry.kind);
     this.#batch.push(this.#kinds.has(row.entry.kind) ? row.entry : { ...row.entry, kind: 'robot.event' });
-    this.#digest.update(row.id);
+    this.#fingerprint += Buffer.from(row.id, 'base64url').readBigUInt64BE();
     if (row.signature === 'verified' || row.signature === 'unchecked') this.#totals[row.signature]++;
     else
       this.#flag({ kind: row.signature, file, line, message: `Row ${row.seq} of ${row.peer}: ${row.complaint}` }, text);

@@ -106,3 +106,12 @@ test('a mangled line is never taken for a verified row that differs', async () =
     { seed: 6, numRuns: 5000 },
   );
 });
+
+test('a peer that only the counters name is reported, and the order of files makes no new import', async () => {
+  const history = open(scratchDir());
+  const counters = { 'seq.json': '{"arm-1":3,"arm-9":40}' };
+  const report = await importFiles(history, { 'jsonl.1': lines[0], jsonl: clean, ...counters });
+  expect(report.headline).toContain('1 peer with no rows here, rotated out or removed: arm-9');
+  await importFiles(history, { 'jsonl.1': clean, jsonl: lines[0], ...counters });
+  expect(await summaries(history, { kinds: ['import.finished'] })).toHaveLength(1);
+});

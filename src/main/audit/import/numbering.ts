@@ -30,7 +30,7 @@ export class Numbering {
     this.#counters.push({ peer, seq, file });
   }
 
-  finish(): { gaps: ImportProblem[]; peers: ImportReport['peers'] } {
+  finish(): { gaps: ImportProblem[]; peers: ImportReport['peers']; absent: string[] } {
     const gaps: ImportProblem[] = [];
     const peers = new Map<string, ImportReport['peers'][number]>();
     const gap = (peer: string, after: number, last: number, file: string, line: number | null): void => {
@@ -46,6 +46,8 @@ export class Numbering {
       }
     }
     for (const { peer, seq, file } of this.#counters) gap(peer, peers.get(peer)?.lastSeq ?? seq, seq, file, null);
-    return { gaps, peers: [...peers.values()].slice(0, 5000) };
+    // Rotation drops a departed peer's rows and keeps its counter, so this is said but is no fault.
+    const absent = new Set(this.#counters.flatMap(({ peer, seq }) => (seq > 0 && !peers.has(peer) ? peer : [])));
+    return { gaps, peers: [...peers.values()].slice(0, 5000), absent: [...absent] };
   }
 }
