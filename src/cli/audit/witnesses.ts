@@ -11,7 +11,7 @@ export async function readTestimonies(path: string): Promise<Testimony[]> {
   const values = lines.flatMap((line) => jsonOrUndefined(line.trim()));
   if (values.length === 0 || !values.every(isObject))
     throw new UsageError(`${path} does not hold checkpoints, one to a line.`);
-  return values.map((value) => ({ witness: path, checkpoint: value.checkpoint ?? value }));
+  return values.map((value) => ({ witness: path, required: true, checkpoint: value.checkpoint ?? value }));
 }
 
 /** A history can be verified with no fleet; the verification then says that no witness was heard. */

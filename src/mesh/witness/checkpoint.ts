@@ -17,6 +17,8 @@ export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 /** A checkpoint as a witness returned it. It is not trusted until its signature has been checked. */
 export interface Testimony {
+  /** The operator named this witness, so it must have something to say of this history. */
+  required?: boolean;
   witness: string;
   checkpoint: unknown;
 }

@@ -79,6 +79,12 @@ export async function examine<Result>(
     else if (!own.checkpoints.every(isOurs))
       report('unverifiable', 'The key that signed the checkpoint is not in the key store.');
 
+    const given = new Set(testimonies.flatMap(({ witness, required }) => (required ? witness : [])));
+    for (const { witness } of witnessed) given.delete(witness);
+    for (const file of given) {
+      const why = 'If they came from this console, its keys and history have been replaced.';
+      report('unverifiable', `No checkpoint in ${file} was signed by this history's key. ${why}`);
+    }
     const ignored = testimonies.length - witnessed.length;
     if (ignored > 0)
       findings.notes.push(`Ignored ${countOf(ignored, 'checkpoint')} that this history's key did not sign.`);
