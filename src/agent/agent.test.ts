@@ -45,6 +45,7 @@ async function fleet(options = {}) {
       ...given,
       access,
       sessionsDir: scratch(),
+      listenMs: 0,
       onFault: (error) => faults.push(error),
       ...options,
       ...more,

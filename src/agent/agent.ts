@@ -1,6 +1,7 @@
 /** The agent on a peer's machine: one run, the versions of its state, and the mesh. */
 import { closeSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { peerKey } from '../mesh/keys.ts';
 import type { Link, Sample, Subscription } from '../mesh/link.ts';
 import { peerSubscriptions } from '../mesh/mesh-peer.ts';
@@ -24,7 +25,7 @@ import { findUser, runEnvironment } from './runs/launcher.ts';
 import { recordFileIn } from './runs/record.ts';
 import { Run, type StopResult } from './runs/run.ts';
 import { knownSecretsIn, meshSecretsIn } from './secrets.ts';
-import { agentSigner, DEFAULT_GRACE_MS, prepareFolders, type AgentOptions } from './setup.ts';
+import { agentSigner, DEFAULT_GRACE_MS, DEFAULT_LISTEN_MS, prepareFolders, type AgentOptions } from './setup.ts';
 import { StoppablePeer } from './stoppable-peer.ts';
 import { Committer, DEFAULT_INTERVAL_MS } from './versions/committer.ts';
 import { resolveScope } from './versions/scope.ts';
@@ -34,6 +35,8 @@ const PRESENCE_MS = 500;
 /** How long the fleet believes a presence. */
 const PRESENCE_LIFE_MS = 10_000;
 const HANDOVER_MS = 1000;
+const LISTEN_STEP_MS = 50;
+const LISTENING = 'It starts once the agent has reached the mesh and heard no stop.';
 const STILL_STOPPED = 'It was stopped from the mesh, and has not been started since.';
 
 export class Agent {
@@ -52,6 +55,8 @@ export class Agent {
   readonly #link: Link;
   readonly #timer: NodeJS.Timeout;
   #ticks = 0;
+  #listening = false;
+  #linkUpAt: number | null = null;
   #neighbourBusyAt = -Infinity;
   #closing: Promise<StopResult | null> | null = null;
 
@@ -114,6 +119,7 @@ export class Agent {
     this.#link = connect(subscriptions, {
       onSample: (sample) => this.#receive(sample),
       onConnectivity: (up) => {
+        this.#linkUpAt = up ? (this.#linkUpAt ?? performance.now()) : null;
         if (up) this.#announce();
       },
       onFault,
@@ -131,14 +137,12 @@ export class Agent {
 
   status(): AgentStatus {
     const { owned, versions } = this.#parts;
-    const run = owned?.run.status ?? null;
+    let run = owned?.run.status ?? null;
+    if (run?.state === 'not-started' && owned?.peer.halted) run = { ...run, state: 'stopped', detail: STILL_STOPPED };
+    else if (run && this.#listening && !owned?.run.mayBeRunning) run = { ...run, detail: LISTENING };
     const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem, ...this.#parts.checkpoints.warnings];
-    if (owned?.run.record?.cgroup === null) {
-      warnings.push('Its run has no cgroup, so a child that detaches and clears its environment could outlive a stop.');
-    }
     return {
-      run:
-        run?.state === 'not-started' && owned?.peer.halted ? { ...run, state: 'stopped', detail: STILL_STOPPED } : run,
+      run,
       locked: owned?.peer.locked ?? false,
       versioningOff: this.#committer.off,
       lastVersionAt: versions.lastVersionAt,
@@ -213,13 +217,16 @@ export class Agent {
     const askedAt = performance.now();
     await takingUp;
     const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
+    const found = owned?.run.status;
     await changes.run(() => this.#parts.checkpoints.recover());
     // If this fails for want of git, so does the round, which says why.
     await this.#options.seed?.(versions).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
     });
     await this.#committer.round();
-    if (mayStart && !owned.run.mayBeRunning && !this.#closing) {
+    // An operator may start the run meanwhile, and one that has been started is not launched again.
+    const isWanted = (): boolean => owned?.run.status === found && !this.#closing;
+    if (mayStart && !owned.run.mayBeRunning && (await this.#listen(isWanted))) {
       await changes
         .run(() => versions.whileWhole(() => owned.peer.start('', askedAt)))
         .catch((error: unknown) => {
@@ -228,6 +235,17 @@ export class Agent {
         });
     }
     this.#announce();
+  }
+
+  /** A stop may have been pressed while this agent was down, and whoever holds it needs time to say so. */
+  async #listen(isWanted: () => boolean): Promise<boolean> {
+    const { listenMs = DEFAULT_LISTEN_MS, startAgain } = this.#options;
+    // Someone who asks for a start outright is not kept waiting for a mesh that is not there.
+    const withoutLink = listenMs === 0 || startAgain ? performance.now() : Infinity;
+    this.#listening = true;
+    while (isWanted() && performance.now() - (this.#linkUpAt ?? withoutLink) < listenMs) await sleep(LISTEN_STEP_MS);
+    this.#listening = false;
+    return isWanted();
   }
 
   async #tick(): Promise<void> {

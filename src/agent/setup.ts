@@ -16,6 +16,8 @@ import { isWithin } from './versions/scope.ts';
 import type { Versions } from './versions/versions.ts';
 
 export const DEFAULT_GRACE_MS = 2000;
+/** A console stops a newcomer as soon as it hears its presence. This leaves room for lost messages and rate filters. */
+export const DEFAULT_LISTEN_MS = 2500;
 
 export interface AgentOptions {
   id: string;
@@ -37,6 +39,8 @@ export interface AgentOptions {
   intervalMs?: number;
   /** Launch even a run that was stopped from the mesh. A lockout still prevents it. */
   startAgain?: boolean;
+  /** How long to listen for a held stop before the first launch. 0 launches at once, link or no link. */
+  listenMs?: number;
   /** Lays down a history before the first round, as the demo does. */
   seed?: (versions: Versions) => Promise<void>;
   connect?: (subscriptions: Subscription[], events: LinkEvents) => Link;

@@ -32,7 +32,10 @@ export function registerAgentCommands(program: Command): void {
     .option('--tmux', "run the command in a window of the agent's own tmux server")
     .option('--tmux-socket <path>', 'the same, on a tmux server that others share')
     .option('--task <text>', "what consoles show as its task (default: the program's name)")
-    .option('--start', 'launch the command even though it was stopped from the mesh; never while locked')
+    .option(
+      '--start',
+      'launch the command even if it was stopped from the mesh, or none is reached; never while locked',
+    )
     .action(action('serve'));
   agent.command('enrol').description('admit the keys given with --owner or --admin, at once').action(action('enrol'));
   agent

@@ -39,8 +39,11 @@ export function pidsIn(path: string): number[] {
 
 /** Kills all at once, which no rate of forking outruns. Kernels before 5.14 lack it and rely on the signals alone. */
 export function killCgroup(path: string): void {
-  const file = join(path, 'cgroup.kill');
-  if (existsSync(file)) writeFileSync(file, '1');
+  try {
+    writeFileSync(join(path, 'cgroup.kill'), '1', { flag: 'r+' });
+  } catch {
+    // The signals go as well, and the next census shows whether they were enough.
+  }
 }
 
 export function removeCgroup(path: string): void {

@@ -1,13 +1,14 @@
 /** The processes of one launch: which they are, and how they are ended. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { killCgroup, pidsIn } from './cgroup.ts';
-import { bootId, inspect, isAlive, livingProcesses, signal, variableOf } from './processes.ts';
+import { bootId, childrenOf, inspect, isAlive, livingProcesses, signal, variableOf } from './processes.ts';
 import type { ProcessId, ProcessInfo } from './processes.ts';
 import { RUN_VARIABLE, type RunRecord } from './record.ts';
 
 const KILL_WAIT_MS = 3000;
 /** Matches no process, so one that has it is never signalled by its pid. */
 const UNKNOWN_START = -1;
+const CHASE_ROUNDS = 20;
 const POLL_MS = { first: 2, longest: 50 };
 
 export interface Census {
@@ -39,31 +40,56 @@ export class Family {
     return holder !== null && (!this.#sameBoot || holder.startTime !== this.record.leader.startTime);
   }
 
+  /** The machine or its container has started again since the launch, which nothing of the run outlives. */
+  get predatesBoot(): boolean {
+    const [then, now] = [this.record.initStart, inspect(1)?.startTime];
+    return !this.#sameBoot || (then !== undefined && now !== undefined && then !== now);
+  }
+
   /** A process that forks and exits can slip through one pass over /proc, so an empty one is taken twice. */
   census(): Census {
     const first = this.#count();
     return first.ours.length > 0 ? first : this.#count();
   }
 
-  /** SIGTERM, the grace period, then SIGKILL. Returns whatever is still there. */
-  async end(graceMs: number): Promise<Census> {
+  /** SIGTERM, the grace period, then SIGKILL. Returns whatever is still there, or throws if that cannot be seen. */
+  async end(graceMs: number): Promise<Census & { found: boolean }> {
     const killAt = performance.now() + graceMs;
     const warned = new Set<number>();
     for (let pause = POLL_MS.first; ; pause = Math.min(pause * 2, POLL_MS.longest)) {
-      const census = this.census();
       const overdueMs = performance.now() - killAt;
-      if (census.ours.length === 0 || overdueMs > KILL_WAIT_MS) return census;
-      if (overdueMs >= 0 && this.record.cgroup) killCgroup(this.record.cgroup);
-      for (const member of census.ours) {
-        if (overdueMs >= 0) signal(member, 'SIGKILL');
-        else if (!warned.has(member.pid)) {
-          signal(member, 'SIGTERM');
-          // A suspended process would otherwise not see the request until it was killed.
-          signal(member, 'SIGCONT');
-        }
-        warned.add(member.pid);
+      try {
+        const census = this.census();
+        if (census.ours.length === 0 || overdueMs > KILL_WAIT_MS) return { ...census, found: warned.size > 0 };
+        this.#signal(census.ours, overdueMs >= 0, warned);
+      } catch (error) {
+        if (overdueMs > KILL_WAIT_MS) throw error;
+        // A look that fails must not spare those already known.
+        const known = [...this.#known].map(([pid, startTime]) => ({ pid, startTime }));
+        if (this.#sameBoot) this.#signal(known, overdueMs >= 0, warned);
       }
       await sleep(pause);
+    }
+  }
+
+  #signal(members: ProcessId[], kill: boolean, warned: Set<number>): void {
+    const { cgroup, leader } = this.record;
+    for (const member of members) {
+      // The keeper ends by itself when the rest have, which is the proof that they have.
+      if (cgroup === null && member.pid === leader.pid) signal(member, 'SIGCONT');
+      else if (kill) signal(member, 'SIGKILL');
+      else if (!warned.has(member.pid)) {
+        signal(member, 'SIGTERM');
+        // A suspended process would otherwise not see the request until it was killed.
+        signal(member, 'SIGCONT');
+      }
+      warned.add(member.pid);
+    }
+    if (!kill) return;
+    if (cgroup) killCgroup(cgroup);
+    // A process that keeps replacing itself outruns a census, but each of its heirs falls to the keeper.
+    for (let round = 0; !cgroup && round < CHASE_ROUNDS && isAlive(leader); round++) {
+      for (const orphan of childrenOf(leader.pid)) signal(orphan, 'SIGKILL');
     }
   }
 

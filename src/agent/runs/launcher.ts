@@ -1,5 +1,7 @@
 /** The script through which a run starts. It waits at a gate, so nothing runs that has not been recorded. */
 import { execFileSync } from 'node:child_process';
+import { extname } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import type { Environment } from '../../mesh/variables.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { RUN_VARIABLE } from './record.ts';
@@ -8,6 +10,7 @@ import { shellWord } from './tmux.ts';
 /** The mesh's settings and secrets, and the ways to the agent's own credentials, service manager and tmux server. */
 const WITHHELD = /^(STRANDS_(MESH|IOT)|ZENOH_|ALLSTOP_|(TMUX|TMUX_PANE|CREDENTIALS_DIRECTORY|NOTIFY_SOCKET)$)/;
 const GATE_POLLS = 1500;
+const KEEPER = fileURLToPath(new URL(`./keeper.worker${extname(import.meta.url)}`, import.meta.url));
 
 export interface User {
   name: string;
@@ -42,7 +45,7 @@ export interface Launch {
   env: Environment;
   user: User | null;
   tag: string;
-  /** The run starts when this file appears. If the agent dies first, it never does. */
+  /** The run starts when this file appears, under a keeper unless it is empty. If the agent dies first, it never does. */
   gate: string;
 }
 
@@ -53,9 +56,13 @@ export function launchScript({ command, cwd, env, user, tag, gate }: Launch): st
   const become = user
     ? ['setpriv', `--reuid=${user.uid}`, `--regid=${user.gid}`, '--init-groups', '--no-new-privs', '--']
     : [];
+  const keeper = ['env', 'ELECTRON_RUN_AS_NODE=1', `${RUN_VARIABLE}=${tag}`, process.execPath, KEEPER, gate];
   return [
+    `polls=0; until [ -e ${shellWord(gate)} ]; do`,
+    `  [ $((polls += 1)) -lt ${GATE_POLLS} ] || { rm -f -- "$0"; exit 125; }; sleep 0.02`,
+    'done',
+    `[ "$1" = kept ] || [ ! -s ${shellWord(gate)} ] || exec ${keeper.map(shellWord).join(' ')} "$0" kept`,
     'rm -f -- "$0"',
-    `polls=0; until [ -e ${shellWord(gate)} ]; do [ $((polls += 1)) -lt ${GATE_POLLS} ] || exit 125; sleep 0.02; done`,
     ...Object.entries(variables).map(([name, value = '']) => `export ${name}=${shellWord(value)}`),
     `cd ${shellWord(cwd)} || exit 125`,
     `exec ${[...become, ...command].map(shellWord).join(' ')}`,

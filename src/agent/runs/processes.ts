@@ -57,6 +57,12 @@ export function livingProcesses(): ProcessInfo[] {
   return [...seen.values()].flatMap((info) => (info?.alive && info.pid > 1 && info.pid !== process.pid ? [info] : []));
 }
 
+/** Much quicker than a pass over /proc, but it can miss some, and not every kernel has it. */
+export function childrenOf(parent: number): ProcessInfo[] {
+  const pids = readProc(parent, `task/${parent}/children`)?.split(' ').filter(Boolean) ?? [];
+  return pids.flatMap((pid) => inspect(Number(pid)) ?? []).filter((child) => child.parent === parent);
+}
+
 /** The value that a variable had when the process started its program. */
 export function variableOf(pid: number, name: string): string | undefined {
   const entries = readProc(pid, 'environ')?.split('\0');

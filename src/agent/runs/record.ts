@@ -12,6 +12,9 @@ const runRecordSchema = z.object({
   /** The project's digest, a dash, and a random part that is new at each launch. */
   tag: z.string().regex(/^[0-9a-f]{16}-[0-9a-f]{32}$/),
   bootId: z.string(),
+  /** When pid 1 started. A container that is started again keeps the boot id, and changes this. */
+  initStart: z.number().optional(),
+  /** The command itself if there is a cgroup, and otherwise its keeper. */
   leader: z.object({ pid, startTime: z.number().int() }),
   cgroup: z.string().nullable(),
   window: z.object({ socket: z.string(), serverPid: pid, id: z.string().regex(/^@\d+$/) }).nullable(),

@@ -224,7 +224,7 @@ describe('a run in a tmux window', () => {
     const { run, start, recordFile } = project({ tmuxSocket });
     const record = await start();
     tmux('set-option', '-w', '-t', record.window.id, '@allstop_run', 'another');
-    signal(record.leader, 'SIGKILL');
+    await new Family(record).end(0);
     await expect.poll(() => run.refresh().then(() => run.status.state)).toBe('exited');
     expect([recordFile.read(), windows().includes(record.window.id)]).toEqual(['missing', true]);
   });
@@ -293,30 +293,78 @@ describe('a run as a process group', () => {
     },
   );
 
-  test('C16 a child that detaches and clears its environment is caught exactly when there is a cgroup', async () => {
-    const script = `(env -i setsid sh -c 'echo $$ > hidden; exec sleep 120' &); echo $$ > top; sleep 120`;
-    const { run, start, pidIn } = project({ command: ['sh', '-c', script] });
-    const { cgroup } = await start();
-    const [hidden] = [await pidIn('hidden'), await pidIn('top')];
-    await run.stop();
-    expect(isAlive(hidden)).toBe(cgroup === null);
+  const HIDING = `(env -i setsid sh -c 'echo $$ > hidden; exec sleep 120' &); echo $$ > top; sleep 120`;
+
+  test.each([true, false])(
+    'C16 a child that detaches and clears its environment is ended (cgroup: %s)',
+    async (cgroup) => {
+      const { run, start, pidIn } = project({ cgroup, command: ['sh', '-c', HIDING] });
+      await start();
+      const [hidden] = [await pidIn('hidden'), await pidIn('top')];
+      expect([(await run.stop()).outcome, isAlive(hidden)]).toEqual(['stopped', false]);
+    },
+  );
+
+  test('a run whose keeper was killed is unproven until the peer has been checked, or has started again', async () => {
+    const { run, reopen, start, pidIn, recordFile } = project({ cgroup: false, command: ['sh', '-c', HIDING] });
+    const record = await start();
+    const [hidden, top] = [await pidIn('hidden'), await pidIn('top')];
+    signal(record.leader, 'SIGKILL');
+    await expect.poll(() => isAlive(record.leader)).toBe(false);
+    const { outcome, detail } = await run.stop();
+    expect([outcome, isAlive(top), isAlive(hidden)]).toEqual(['unproven', false, true]);
+    await expect(reopen().start()).rejects.toMatchObject({ code: 'still-running' });
+    const gate = /delete (.*)\.$/.exec(detail)[1];
+    fs.rmSync(gate);
+    await run.refresh();
+    expect(run.status.state).toBe('exited');
+    fs.writeFileSync(gate, 'kept');
+    recordFile.write({ ...record, initStart: record.initStart + 1 });
+    expect((await reopen().stop()).outcome).toBe('already-gone');
+  });
+
+  test('a keeper passes on the exit code, adds nothing to the environment, and serves in tmux too', async () => {
+    const plain = project({ cgroup: false, command: ['sh', '-c', 'env; exit 3'] });
+    await plain.start();
+    await expect.poll(() => plain.run.refresh().then(() => plain.run.status.state)).toBe('exited');
+    expect(plain.run.output()).toMatch(/ALLSTOP_RUN/);
+    expect(plain.run.output()).not.toMatch(/ELECTRON/);
+    const { tmuxSocket } = privateServer();
+    const { run, start, pidIn } = project({ tmuxSocket, cgroup: false, command: ['sh', '-c', HIDING] });
+    await start();
+    const hidden = await pidIn('hidden');
+    expect([(await run.stop()).outcome, isAlive(hidden)]).toEqual(['stopped', false]);
+  });
+
+  test('a stop that cannot look at the processes still signals them, says unproven, and can be repeated', async () => {
+    const { run, start, pidIn } = project({ command: ['sh', '-c', 'echo $$ > top; exec sleep 120'] });
+    const { leader, cgroup } = await start();
+    await pidIn('top');
+    const failure = Object.assign(new Error('too many open files'), { code: 'EMFILE' });
+    const census = vi.spyOn(Family.prototype, 'census').mockImplementation(() => {
+      throw failure;
+    });
+    const result = await run.stop().finally(() => census.mockRestore());
+    expect([result.outcome, run.status.state, isAlive(leader)]).toEqual(['unproven', 'running', false]);
+    expect([(await run.stop()).outcome, cgroup !== null && fs.existsSync(cgroup)]).toEqual(['already-gone', false]);
   });
 
   test.each([true, false])(
-    'C16 a run that keeps handing over to a new process is not taken for gone (cgroup: %s)',
+    'C16 a run that keeps replacing itself in new sessions, with no environment, is ended (cgroup: %s)',
     async (cgroup) => {
-      // Each process inherits the lock, so it is free only when all have ended.
-      const script = `trap '' TERM; exec 9> lock; flock 9; sh relay 5000 &`;
-      const { root, run, start } = project({ cgroup, command: ['sh', '-c', script] });
-      writeFiles(root, { relay: '[ $1 -gt 0 ] && { sh relay $(($1 - 1)) & }' });
-      const record = await start();
-      await expect.poll(() => isAlive(record.leader)).toBe(false);
+      const script = `trap '' TERM; exec 9> lock; flock 9; env -i setsid sh relay 20000 &`;
+      const { root, reopen, start } = project({ cgroup, command: ['sh', '-c', script] });
+      writeFiles(root, { relay: 'echo > relaying; [ $1 -gt 0 ] && { setsid sh relay $(($1 - 1)) & }' });
+      await start();
+      await expect.poll(() => fs.existsSync(join(root, 'relaying'))).toBe(true);
+      const run = reopen();
+      await run.refresh();
+      const before = run.status.state;
       const { outcome } = await run.stop();
       const lock = await lockFile(join(root, 'lock'), 0);
       if (lock !== null) fs.closeSync(lock);
       fs.rmSync(join(root, 'relay'));
-      expect(lock === null ? ['unproven', 'still-running'] : ['stopped', 'already-gone']).toContain(outcome);
-      if (record.cgroup) expect(outcome).toBe('stopped');
+      expect([before, outcome, lock !== null]).toEqual(['running', 'stopped', true]);
     },
   );
 
@@ -335,13 +383,13 @@ describe('a run as a process group', () => {
 
   test('C16 a name with brackets is read correctly, a zombie is gone, and pid 1 is no valid record', async () => {
     const { root, start, pidIn, recordFile } = project({
-      command: ['sh', '-c', 'sleep 0.3 & echo $! > kid; exec "./a) Z (b" 120'],
+      command: ['sh', '-c', 'echo $$ > top; sleep 0.3 & echo $! > kid; exec "./a) Z (b" 120'],
     });
     fs.symlinkSync('/bin/sleep', join(root, 'a) Z (b'));
     const record = await start();
-    const kid = await pidIn('kid');
+    const [top, kid] = [await pidIn('top'), await pidIn('kid')];
     await expect.poll(() => isAlive(kid)).toBe(false);
-    expect([inspect(kid.pid).parent, isAlive(record.leader)]).toEqual([record.leader.pid, true]);
+    expect([inspect(kid.pid).parent, isAlive(top)]).toEqual([top.pid, true]);
     recordFile.write({ ...record, leader: { pid: 1, startTime: 0 } });
     expect(recordFile.read()).toBe('unusable');
   });
@@ -351,17 +399,21 @@ describe('a run as a process group', () => {
     const record = await start();
     await run.stop();
     const victim = bystander();
-    recordFile.write({ ...record, leader: victim });
+    recordFile.write({ ...record, leader: victim, cgroup: record.cgroup ?? join(scratch(), 'none') });
     await reopen().stop();
     expect(isAlive(victim)).toBe(false);
   });
 
   test('a process that survives SIGKILL is reported as still running', async () => {
-    const { run, start } = project({ cgroup: false });
-    const { leader } = await start();
+    const { run, start, pidIn } = project({ cgroup: false, command: ['sh', '-c', 'echo $$ > top; exec sleep 120'] });
+    await start();
+    const top = await pidIn('top');
     const kill = vi.spyOn(process, 'kill').mockReturnValue(true);
     const result = await run.stop().finally(() => kill.mockRestore());
-    expect(result).toEqual({ outcome: 'still-running', detail: `Still running after SIGKILL: pid ${leader.pid}.` });
+    expect(result).toEqual({
+      outcome: 'still-running',
+      detail: expect.stringMatching(`after SIGKILL: pid .*${top.pid}`),
+    });
     expect(run.mayBeRunning).toBe(true);
   });
 
@@ -374,10 +426,12 @@ describe('a run as a process group', () => {
   });
 
   test('a run whose record was deleted is unproven, and one whose leader has left children is still running', async () => {
-    const { run, reopen, start, pidIn, recordFile } = project({ command: ['sh', '-c', 'sleep 120 & echo $! > kid'] });
-    const { leader } = await start();
+    const { root, run, reopen, start, pidIn, recordFile } = project({
+      command: ['sh', '-c', 'echo $$ > top; sleep 120 & echo $! > kid'],
+    });
+    await start();
     const kid = await pidIn('kid');
-    await expect.poll(() => isAlive(leader)).toBe(false);
+    await expect.poll(() => inspect(kid.pid).parent).not.toBe(Number(fs.readFileSync(join(root, 'top'), 'utf8')));
     await run.refresh();
     expect(run.status.state).toBe('running');
     recordFile.remove();

@@ -1,17 +1,18 @@
 /** The one command that an agent owns: launching it, knowing whether it lives, and stopping it and nothing else. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newHexId } from '../../mesh/ids.ts';
 import type { Environment } from '../../mesh/variables.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { RecoveryError, type RunStatus } from '../../shared/recovery.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { Queue } from '../queue.ts';
 import { makePrivateFolder, type StateFile } from '../state-files.ts';
 import { enclose, removeCgroup } from './cgroup.ts';
-import { Family } from './family.ts';
+import { Family, type Census } from './family.ts';
 import { launchScript, type User } from './launcher.ts';
 import { recentOutput, trimOutput } from './output.ts';
 import { bootId, inspect, livingProcesses, signal, variableOf, type ProcessId } from './processes.ts';
@@ -125,30 +126,53 @@ export class Run {
     }
     trimOutput(this.#outputPath);
     if (family.hasKnownSurvivor) return;
-    const { ours, unproven } = family.census();
-    if (ours.length > 0) return;
-    if (unproven.length > 0) this.#doubt(unproven);
-    else await this.#release(family, 'exited', `It ended by itself${this.#exit}.`);
+    const census = family.census();
+    if (census.ours.length > 0 || this.#doubtEnd(family, census)) return;
+    await this.#release(family, 'exited', `It ended by itself${this.#exit}.`);
   }
 
   async #stop(): Promise<StopResult> {
     const family = this.#family;
     if (!family) return this.#lookForStrays();
-    const found = family.census().ours.length;
     this.#set('stopping', 'It has been told to stop.');
+    try {
+      return await this.#end(family);
+    } catch (error) {
+      // Counted as running, so that the stop is tried again.
+      if (this.#family) this.#set('running', `Unproven: the stop could not be checked. ${messageOf(error)}`);
+      if (errorCode(error) === '') throw error;
+      return { outcome: 'unproven', detail: this.status.detail };
+    }
+  }
+
+  async #end(family: Family): Promise<StopResult> {
     const left = await family.end(this.#options.graceMs);
+    const { found } = left;
     if (left.ours.length > 0) {
       this.#set('running', `Still running after SIGKILL: ${pidsOf(left.ours)}.`);
       return { outcome: 'still-running', detail: this.status.detail };
     }
-    if (left.unproven.length > 0) return this.#doubt(left.unproven);
-    if (found === 0 && family.pidWasReused) {
+    const doubt = this.#doubtEnd(family, left);
+    if (doubt) return doubt;
+    if (!found && family.pidWasReused) {
       const detail = `Not ours: ${pidsOf([family.record.leader])} is now another process, which was left alone.`;
       await this.#release(family, 'exited', detail);
       return { outcome: 'not-ours', detail };
     }
-    await this.#release(family, 'stopped', found > 0 ? 'Every process was seen gone.' : 'It had already ended.');
-    return { outcome: found > 0 ? 'stopped' : 'already-gone', detail: this.status.detail };
+    await this.#release(family, 'stopped', found ? 'Every process was seen gone.' : 'It had already ended.');
+    return { outcome: found ? 'stopped' : 'already-gone', detail: this.status.detail };
+  }
+
+  /** For a census that found nobody. Without a cgroup, only the keeper's word shows that nobody is there. */
+  #doubtEnd({ record, predatesBoot }: Family, { unproven }: Census): StopResult | null {
+    if (unproven.length > 0) return this.#doubt(unproven);
+    const gate = this.#gateOf(record.tag);
+    if (record.cgroup !== null || predatesBoot || !existsSync(gate)) return null;
+    return this.#doubt(`its keeper was killed, so a detached child may live on. Check the peer, then delete ${gate}`);
+  }
+
+  #gateOf(tag: string): string {
+    return join(this.#folder, `gate-${tag}`);
   }
 
   /** With no proof nothing is signalled, but nor is anything called stopped that may be ours. */
@@ -184,7 +208,7 @@ export class Run {
   async #launch(beforeGate: (record: RunRecord) => void): Promise<RunRecord> {
     const { runId, command, cwd, env, user = null, cgroup = true } = this.#options;
     const tag = `${this.#project}-${newHexId()}`;
-    const gate = join(this.#folder, `gate-${tag}`);
+    const gate = this.#gateOf(tag);
     const script = join(this.#folder, `launch-${tag}`);
     // In a window, the terminal is tmux's and not the agent's.
     const { TERM, ...windowEnv } = env;
@@ -196,7 +220,8 @@ export class Run {
       const startTime = inspect(pid)?.startTime;
       if (startTime === undefined) throw new Error('it ended before it could be recorded');
       const leader = { pid, startTime };
-      record = { runId, tag, bootId: bootId(), leader, window, startedAt: Date.now(), cgroup: null };
+      const boot = { bootId: bootId(), initStart: inspect(1)?.startTime };
+      record = { runId, tag, ...boot, leader, window, startedAt: Date.now(), cgroup: null };
       if (cgroup) record.cgroup = enclose(pid, `allstop-${tag}`);
       this.#recordFile.write(record);
       if (window && this.tmux) {
@@ -207,7 +232,8 @@ export class Run {
       }
       if (this.#stopping) throw new RecoveryError('not-applied', 'A stop arrived while it was starting.');
       beforeGate(record);
-      writeFileSync(gate, '');
+      writeFileSync(`${gate}.tmp`, record.cgroup ? '' : 'kept');
+      renameSync(`${gate}.tmp`, gate);
       this.#adopt(record);
       return record;
     } catch (error) {
@@ -265,7 +291,7 @@ export class Run {
   #forget({ cgroup, tag }: RunRecord): void {
     if (cgroup) removeCgroup(cgroup);
     try {
-      rmSync(join(this.#folder, `gate-${tag}`), { force: true });
+      for (const path of [this.#gateOf(tag), join(this.#folder, `launch-${tag}`)]) rmSync(path, { force: true });
       this.#recordFile.remove();
     } catch (error) {
       // A disk that has failed does not make the stop any less true.

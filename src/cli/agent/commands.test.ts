@@ -23,7 +23,8 @@ async function machines(...agentArgs) {
   writeFiles(home, { 'workspace/a.txt': '\tgood\n' });
   let agent;
   const start = async (until = 'Running as pid') => {
-    agent = spawnAgent(['--id', 'bot', '--home', home, '--data-dir', peerDir, ...agentArgs], {
+    // Nothing else is on this mesh until a command runs, so the launch must be asked for.
+    agent = spawnAgent(['--id', 'bot', '--start', '--home', home, '--data-dir', peerDir, ...agentArgs], {
       ...env,
       ZENOH_LISTEN: endpoint,
     });
