@@ -93,8 +93,7 @@ export class Agent {
     const checkpoints = new Checkpoints(sessionsDir, { home, stateDir, knownSecrets });
     const owned = this.#own(sessionsDir);
     const requireQuiet = (): Promise<void> => this.#requireQuiet();
-    const shared = { home, stateDir, knownSecrets, access: this.#access, changes: new Queue(), requireQuiet };
-    this.#parts = { ...shared, versions, checkpoints, owned };
+    this.#parts = { home, stateDir, knownSecrets, versions, checkpoints, owned, changes: new Queue(), requireQuiet };
 
     this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
     this.#door = new RequestDoor({

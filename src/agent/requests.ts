@@ -58,8 +58,7 @@ export class Requests {
       reply({ kind: 'working' });
       return;
     }
-    // A stolen key must not be able to keep its own revocation out by keeping the agent busy.
-    if (this.#underWay.size >= MAX_AT_ONCE && request.action !== 'revokeKey') {
+    if (this.#underWay.size >= MAX_AT_ONCE) {
       const problem = { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } as const;
       reply({ kind: 'refused', problem, begun: this.hasBegun(request.id) });
       return;

@@ -1,6 +1,6 @@
 /** The agents that have been heard, and the key that each is known by. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Sample } from '../../mesh/link.ts';
 import { TokenBucket } from '../../mesh/rate-limit.ts';
 import type { Addressee } from '../../mesh/recovery/asker.ts';
@@ -71,13 +71,6 @@ export class Directory {
       );
     }
     entry.stranger = sighted;
-  }
-
-  /** Every peer whose agent this console has ever heard. */
-  knownPeers(): string[] {
-    const files = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
-    const kept = files.flatMap((file) => (file.endsWith('.key') ? [basename(file, '.key')] : []));
-    return [...new Set([...this.entries.keys(), ...kept])].sort();
   }
 
   /** Lists an agent that is known from before, though it has not been heard since this console started. */
