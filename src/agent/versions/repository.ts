@@ -29,11 +29,14 @@ export interface Change extends FileChange {
   kind: EntryKind | null;
 }
 
+type Difference = Record<'path' | 'status' | 'oldMode' | 'mode' | 'oldId' | 'id', string>;
+
 const CHANGES: Record<string, FileChange['change']> = { A: 'added', D: 'deleted' };
 
 export class Repository {
   readonly #git: Git;
   readonly #knownSecrets: string[];
+  #compared: { trees: string; differences: Difference[] } | null = null;
 
   constructor(git: Git, knownSecrets: string[]) {
     this.#git = git;
@@ -102,12 +105,21 @@ export class Repository {
     return found ? (await this.resolve(found.trim())).commit : null;
   }
 
+  /** Trees never change, so the last answer is kept: a save asks once to screen and once to name what changed. */
+  async differences(from: string, to: string): Promise<Difference[]> {
+    if (this.#compared?.trees === from + to) return this.#compared.differences;
+    const fields = splitNul(await this.#git.text(['diff-tree', '-r', '-z', '--no-renames', from, to]));
+    const differences = Array.from({ length: fields.length / 2 }, (_, index) => {
+      const [oldMode = '', mode = '', oldId = '', id = '', status = ''] = fields[index * 2]?.slice(1).split(' ') ?? [];
+      return { oldMode, mode, oldId, id, status, path: fields[index * 2 + 1] ?? '' };
+    });
+    this.#compared = differences.length <= MAX_LISTED_FILES ? { trees: from + to, differences } : null;
+    return differences;
+  }
+
   async changes(from: State, to: State): Promise<Change[]> {
-    const fields = splitNul(await this.#git.text(['diff-tree', '-r', '-z', '--no-renames', from.tree, to.tree]));
     const changes = new Map<string, Change>();
-    for (let index = 0; index < fields.length; index += 2) {
-      const [, mode = '', , , status = ''] = fields[index]?.split(' ') ?? [];
-      const path = fields[index + 1] ?? '';
+    for (const { path, mode, status } of await this.differences(from.tree, to.tree)) {
       changes.set(path, { path, change: CHANGES[status] ?? 'modified', kind: kindOfGitMode(mode) });
     }
     if (from.modes === to.modes || from.tree === EMPTY_TREE) return [...changes.values()];

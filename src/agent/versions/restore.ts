@@ -33,6 +33,8 @@ export interface Tools {
   surveyor: Surveyor;
 }
 
+export const isIgnoreFile = (path: string): boolean => path.endsWith('/.gitignore');
+
 /** What is at a path, reached through real folders only. */
 function looker(home: string): (path: string) => Stats | undefined {
   const seen = new Map<string, Stats | undefined>();
@@ -56,10 +58,9 @@ async function holdsOnly(home: string, folder: string, doomed: Set<string>): Pro
 
 /** The target lacks these files only because it ignored them, so their absence from it is no reason to delete them. */
 async function ignoredByTarget({ repository, surveyor }: Tools, target: State, changes: Change[]): Promise<string[]> {
-  const isIgnoreFile = ({ path }: { path: string }): boolean => path.endsWith('/.gitignore');
   const missing = changes.filter(({ change }) => change === 'deleted').map(({ path }) => path);
-  if (missing.length === 0 || !changes.some(isIgnoreFile)) return [];
-  const files = (await repository.entries(target.tree, '-t')).filter(isIgnoreFile);
+  if (missing.length === 0 || !changes.some(({ path }) => isIgnoreFile(path))) return [];
+  const files = (await repository.entries(target.tree, '-t')).filter(({ path }) => isIgnoreFile(path));
   const contents = await repository.objects(files.map(({ id }) => id));
   const byFolder = new Map(files.map(({ path }, index) => [dirname(path), contents[index]?.text ?? '']));
   return surveyor.call('ignoredAmong', missing, byFolder);
@@ -69,9 +70,10 @@ export async function planRestore(
   tools: Tools,
   current: State & { held: string[] },
   target: State,
+  only?: Set<string>,
 ): Promise<{ plan: Plan; changes: Change[]; notes: PathNote[] }> {
   const { home, scope, repository } = tools;
-  const all = await repository.changes(current, target);
+  const all = (await repository.changes(current, target)).filter(({ path }) => only?.has(path) ?? true);
   const ignored = new Set(await ignoredByTarget(tools, target, all));
   const held = new Set(current.held);
   const look = looker(home);
@@ -128,6 +130,36 @@ export async function planRestore(
     changes,
     notes,
   };
+}
+
+/** For a plan that was made before a crash: whatever is now in its way, and is not in `saved`, is set aside. */
+export async function renewPlan(tools: Tools, plan: Plan, saved: State & { held: string[] }): Promise<Plan> {
+  const { home, repository } = tools;
+  const stored = new Set((await repository.entries(saved.tree, '-t')).map(({ path }) => path));
+  for (const path of saved.held) stored.delete(path);
+  const look = looker(home);
+  const isUnsaved = (path: string): boolean => look(path)?.isDirectory() === false && !stored.has(path);
+  const setAside = new Set([...plan.remove, ...plan.write, ...plan.write.flatMap(parentsOf)].filter(isUnsaved));
+  for (const path of plan.write) {
+    if (look(path)?.isDirectory() && !(await holdsOnly(home, path, stored))) setAside.add(path);
+  }
+  return { ...plan, setAside: [...setAside], suffix: `${KEPT_MARK}${Date.now()}` };
+}
+
+/** Takes back as much of a plan as was carried out, and touches no other path. */
+export async function undoPlan(
+  tools: Tools,
+  plan: Plan,
+  current: State & { held: string[] },
+  before: State,
+): Promise<void> {
+  const touched = new Set([...plan.remove, ...plan.write, ...plan.permit.map(([path]) => path)]);
+  // What was never set aside is still as it was.
+  const look = looker(tools.home);
+  const moved = plan.setAside.filter((path) => look(path + plan.suffix));
+  for (const path of plan.setAside) if (!look(path + plan.suffix)) touched.delete(path);
+  await applyPlan(tools, (await planRestore(tools, current, before, touched)).plan);
+  for (const path of moved) await rename(join(tools.home, path + plan.suffix), join(tools.home, path));
 }
 
 export async function applyPlan({ home, scope, git }: Tools, plan: Plan): Promise<void> {

@@ -2,6 +2,7 @@
  * Walks the state paths and says what the index must gain and lose. Git's own walk will not do: it stops at a nested
  * repository, and obeys an ignore file at the top of the home, which the run can write.
  */
+import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import type { PathNote, PathNotes } from '../../shared/recovery.ts';
 import { holdsSecret, isSecretPath } from '../secrets.ts';
@@ -11,7 +12,8 @@ import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';
 import { encodeModes, type ModeEntry } from './modes.ts';
 import { parentsOf } from './scope.ts';
 
-const MAX_FILE_BYTES = 32 * 1024 * 1024;
+export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+export const TOO_LARGE = `larger than ${MAX_FILE_BYTES >> 20} MiB`;
 const MAX_FILES = 200_000;
 const MAX_DEPTH = 100;
 const MAX_IGNORE_FILE_BYTES = 256 * 1024;
@@ -20,6 +22,7 @@ const NOTES_SHOWN = 12;
 /** What a revert renames a file to when no version holds its content. */
 export const KEPT_MARK = '.allstop-kept-';
 const IGNORED = 'ignored';
+const SECRET = 'holds a secret';
 
 export interface SurveyInput {
   home: string;
@@ -27,6 +30,8 @@ export interface SurveyInput {
   knownSecrets: string[];
   /** What the index holds, each path ended by NUL. */
   tracked: string;
+  /** Treated as ignored, because they were until a revert took their rule away. */
+  shielded: string[];
 }
 
 export interface Survey {
@@ -34,25 +39,39 @@ export interface Survey {
   remove: string[];
   /** In the index, but in a place that cannot be read now. */
   unseen: string[];
+  /** Git's ids for the new content that was screened. */
+  clean: string[];
+  /** The files and folders that count as ignored, and those of them that no rule covers. */
+  ignored: string[];
+  shielded: string[];
   modes: string;
   notCovered: PathNote[];
 }
 
-function whyNotStored(file: string, stat: Stats | undefined, knownSecrets: string[]): string | null {
+/** Adds git's id for the content that it passes to `clean`. */
+function whyNotStored(file: string, stat: Stats | undefined, knownSecrets: string[], clean: string[]): string | null {
   if (!stat || stat.isSymbolicLink()) return null;
-  if (stat.size > MAX_FILE_BYTES) return `larger than ${MAX_FILE_BYTES >> 20} MiB`;
+  if (stat.size > MAX_FILE_BYTES) return TOO_LARGE;
   const content = readRegularFile(file, MAX_FILE_BYTES);
   if (typeof content === 'string') return 'unreadable';
-  return holdsSecret(content, knownSecrets) ? 'holds a secret' : null;
+  if (holdsSecret(content, knownSecrets)) return SECRET;
+  clean.push(createHash('sha1').update(`blob ${content.length}\0`).update(content).digest('hex'));
+  return null;
 }
 
-/** Those of these changed files whose content must not be stored. */
-export function screen(home: string, paths: string[], knownSecrets: string[]): PathNote[] {
-  return paths.flatMap((path) => {
+/** Those of these changed files whose content must not be stored, and the ids of the others' content. */
+export function screen(home: string, paths: string[], secrets: string[]): { withheld: PathNote[]; clean: string[] } {
+  const clean: string[] = [];
+  const withheld = paths.flatMap((path) => {
     const file = `${home}/${path}`;
-    const why = whyNotStored(file, lstatSync(file, { throwIfNoEntry: false }), knownSecrets);
+    const why = whyNotStored(file, lstatSync(file, { throwIfNoEntry: false }), secrets, clean);
     return why ? [{ path, why }] : [];
   });
+  return { withheld, clean };
+}
+
+export function screenTexts(blobs: { id: string; text: string }[], secrets: string[]): [id: string, why: string][] {
+  return blobs.filter(({ text }) => holdsSecret(Buffer.from(text), secrets)).map(({ id }) => [id, SECRET]);
 }
 
 export function firstNotes(notes: PathNote[]): PathNotes {
@@ -73,6 +92,19 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   const notes: PathNote[] = [];
   const add: string[] = [];
   const unseen: string[] = [];
+  const clean: string[] = [];
+  const shield = new Set(lists.shielded);
+  const ignoredPaths: string[] = [];
+  const shielded: string[] = [];
+
+  function countsAsIgnored(rules: Rules, path: string, isFolder: boolean): boolean {
+    if (!isIgnored(rules, path, isFolder)) {
+      if (!shield.has(path)) return false;
+      shielded.push(path);
+    }
+    ignoredPaths.push(path);
+    return true;
+  }
 
   const statOf = (path: string): Stats | undefined => lstatSync(`${home}/${path}`, { throwIfNoEntry: false });
   const textOf = (path: string): string | undefined => {
@@ -85,7 +117,7 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   function takeFile(path: string, stat: Stats): string | null {
     if (!stat.isFile() && !stat.isSymbolicLink()) return 'not a regular file';
     if (!tracked.has(path)) {
-      const why = whyNotStored(`${home}/${path}`, stat, knownSecrets);
+      const why = whyNotStored(`${home}/${path}`, stat, knownSecrets, clean);
       if (why) return why;
       add.push(path);
     }
@@ -115,9 +147,11 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
     if (!stat) return path.includes('\ufffd') ? 'its name is not UTF-8' : null;
     // As in git, what is versioned stays versioned, so a new ignore rule cannot hide a change.
     if (!stat.isDirectory()) {
-      return !tracked.has(path) && (insideIgnored || isIgnored(rules, path, false)) ? IGNORED : takeFile(path, stat);
+      return !tracked.has(path) && (insideIgnored || countsAsIgnored(rules, path, false))
+        ? IGNORED
+        : takeFile(path, stat);
     }
-    const ignored = insideIgnored || isIgnored(rules, path, true);
+    const ignored = insideIgnored || countsAsIgnored(rules, path, true);
     return ignored && !trackedFolders.has(path) ? IGNORED : takeFolder(path, stat, rules, ignored);
   }
 
@@ -148,7 +182,7 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
     ([...parentsOf(path), path].some((part) => unreadable.has(part)) ? unseen : remove).push(path);
   }
   notes.sort((a, b) => Number(a.why === IGNORED) - Number(b.why === IGNORED));
-  return { add, remove, unseen, modes: encodeModes(modes), notCovered: notes };
+  return { add, remove, unseen, clean, ignored: ignoredPaths, shielded, modes: encodeModes(modes), notCovered: notes };
 }
 
 /** Those of `paths` that these ignore files, given by folder, would have kept out of a version. */

@@ -1,7 +1,7 @@
 import { parentPort } from 'node:worker_threads';
-import { ignoredAmong, screen, survey } from './survey.ts';
+import { ignoredAmong, screen, screenTexts, survey } from './survey.ts';
 
-const jobs = { survey, screen, ignoredAmong };
+const jobs = { survey, screen, screenTexts, ignoredAmong };
 export type Jobs = typeof jobs;
 
 parentPort?.on('message', ([name, args]: [keyof Jobs, never[]]) => {

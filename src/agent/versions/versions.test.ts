@@ -59,6 +59,13 @@ function faultyGit(subcommand, message = 'fatal: disk on fire', status = 128) {
   return { searchPath, begin: () => fs.writeFileSync(fault, ''), end: () => fs.rmSync(fault) };
 }
 
+/** A search path whose git runs `script` before the real one. */
+function gitThat(script) {
+  const bin = scratch();
+  fs.writeFileSync(join(bin, 'git'), `#!/bin/sh\n${script}\nexec ${REAL_GIT} "$@"`, { mode: 0o755 });
+  return `${bin}:${process.env.PATH}`;
+}
+
 function committerOf(versions, intervalMs = 20) {
   const onFailure = vi.fn();
   const committer = new Committer(versions, intervalMs, { onFailure, onFault: expect.unreachable });
@@ -346,7 +353,7 @@ describe('reverting', () => {
     },
   );
 
-  test('a revert that fails part-way says so, and names the version that holds the state before it', async () => {
+  test('a revert that can be neither finished nor rolled back says so, and names the version that holds the state before it', async () => {
     const fault = faultyGit('checkout-index');
     const { save, revert, home } = agentHome({ 'workspace/a': '1' }, { searchPath: fault.searchPath });
     const first = await save();
@@ -359,12 +366,76 @@ describe('reverting', () => {
     expect(snapshot(home)).toEqual(before);
   });
 
-  test('ignored files survive a revert to before their ignore rule, and its undo', async () => {
-    const { save, revert, read, versions } = agentHome({ 'workspace/a': '1' });
+  test('a revert that fails part-way is rolled back, with what it had set aside', async () => {
+    const fault = faultyGit('commit-tree');
+    const files = { 'workspace/a': '1', 'workspace/old/c': '1', 'AGENTS.md': '1' };
+    const { save, revert, home, at, write } = agentHome(files, { searchPath: fault.searchPath });
     const first = await save();
-    await save({ 'workspace/.gitignore': 'build/', 'workspace/build/out': 'costly' });
-    const { previous } = await revert(first);
-    await versions.save();
+    fs.rmSync(at('workspace/old'), { recursive: true });
+    const second = await save({ 'workspace/a': '2', 'workspace/new/b': '2', 'AGENTS.md': '2' });
+    write({ 'AGENTS.md': TOKEN });
+    const before = snapshot(home);
+    fault.begin();
+    await failsWith(revert(first), 'git-failed', 'put back');
+    fault.end();
+    expect([snapshot(home), await save()]).toEqual([before, second]);
+  });
+
+  test('a revert finished after a crash keeps what was written since, even if no version can hold it', async () => {
+    const copy = join(scratch(), 'journal');
+    const searchPath = gitThat(`[ "$1" = read-tree ] && cp "$GIT_DIR/../revert.json" ${copy}`);
+    const { save, revert, write, at, home, stateDir, git } = agentHome(
+      each(['workspace/a', 'workspace/b', 'workspace/c'], '1'),
+      { searchPath },
+    );
+    const first = await save();
+    const second = await save(each(['workspace/a', 'workspace/b', 'workspace/c', 'workspace/d'], '2'));
+    await revert(first);
+    // As if the agent had died before its commit.
+    git('update-ref', 'HEAD', second);
+    fs.copyFileSync(copy, join(stateDir, 'revert.json'));
+    fs.rmSync(at('workspace/c'));
+    write({
+      'workspace/a': `a ${TOKEN}`,
+      'workspace/b': 'since',
+      'workspace/c/.env': 'c',
+      'workspace/d': `d ${TOKEN}`,
+    });
+    const next = agentHome({}, { home, stateDir }).versions;
+    await next.save();
+    const contents = Object.values(snapshot(home)).map((entry) => entry.slice(4));
+    expect(contents.filter(Boolean).sort()).toEqual(['1', '1', '1', `a ${TOKEN}`, 'c', `d ${TOKEN}`]);
+    expect(git('show', 'HEAD^:workspace/b')).toBe('since');
+  });
+
+  test('what was ignored stays out of the versions after a revert to before its rule, until it is gone', async () => {
+    const { save, revert, stored, at, versions } = agentHome({ 'workspace/a': '1' });
+    const first = await save();
+    await save({ 'workspace/.gitignore': 'build/\nprivate', 'workspace/build/out': 'x', 'workspace/private': 'x' });
+    await revert(first);
+    await save({ 'workspace/build/more': 'x' });
+    expect([stored(), versions.notCovered.count]).toEqual([['workspace/a'], 2]);
+    fs.rmSync(at('workspace/private'));
+    await save();
+    await save({ 'workspace/private': 'new' });
+    expect(stored()).toEqual(['workspace/a', 'workspace/private']);
+  });
+
+  test('a secret that is written between the screening and the storing reaches no version', async () => {
+    const leak = `for name in old new; do echo ${TOKEN} > workspace/$name; done; echo later > workspace/busy`;
+    const searchPath = gitThat(`[ "$1" = update-index -a "$2" = --add -a -e workspace/new ] && { ${leak}; }`);
+    const { save, git, stored, versions } = agentHome({ 'workspace/old': 'clean' }, { searchPath });
+    await save();
+    await save(each(['workspace/old', 'workspace/new', 'workspace/busy'], 'still clean'));
+    expect(git('cat-file', '--batch', '--batch-all-objects')).not.toContain('ghp_');
+    expect([stored(), versions.notCovered.count]).toEqual([['workspace/busy', 'workspace/old'], 2]);
+    expect([git('show', 'HEAD:workspace/old'), git('show', 'HEAD:workspace/busy')]).toEqual(['clean', 'later']);
+  });
+
+  test('a file survives a revert to a version that ignored it', async () => {
+    const { save, revert, read } = agentHome({ 'workspace/a': '1' });
+    const previous = await save({ 'workspace/.gitignore': 'build/', 'workspace/build/out': 'costly' });
+    await save({ 'workspace/.gitignore': '' });
     expect((await revert(previous)).notRestored.first).toMatchObject([{ path: 'workspace/build/out' }]);
     expect([read('workspace/build/out'), read('workspace/.gitignore')]).toEqual(['costly', 'build/']);
   });

@@ -11,7 +11,7 @@ import { Queue } from '../queue.ts';
 import { makePrivateFolder, StateFile } from '../state-files.ts';
 import { ATTRIBUTES, CALL_LIMIT_MS, FIRST_COMMIT_LIMIT_MS, Git, together } from './git.ts';
 import { isSameState, listed, NOTHING, Repository, type Commit, type State } from './repository.ts';
-import { applyPlan, planRestore, planSchema, type Tools } from './restore.ts';
+import { applyPlan, isIgnoreFile, planRestore, planSchema, renewPlan, undoPlan, type Tools } from './restore.ts';
 import { stage, type Staged } from './stage.ts';
 import { firstNotes } from './survey.ts';
 import { Surveyor } from './surveyor.ts';
@@ -28,6 +28,9 @@ const journalSchema = z.object({
   result: agentRequests.revert.result.omit({ head: true }),
 });
 type Journal = z.infer<typeof journalSchema>;
+
+/** What was ignored when a revert changed the ignore rules. It stays out of the versions for as long as it exists. */
+const shieldSchema = z.array(z.string());
 
 export interface VersionsOptions {
   home: string;
@@ -52,6 +55,7 @@ export class Versions {
   readonly #options: VersionsOptions;
   readonly #tools: Tools;
   readonly #journal: StateFile<Journal>;
+  readonly #shield: StateFile<string[]>;
   readonly #queue = new Queue();
   #prepared = false;
   #resumedRequest: string | null = null;
@@ -63,6 +67,7 @@ export class Versions {
     const git = new Git(this.gitDir, home, options.searchPath);
     this.#tools = { home, scope, git, repository: new Repository(git, options.knownSecrets), surveyor: new Surveyor() };
     this.#journal = new StateFile(join(stateDir, 'revert.json'), journalSchema, 256 * 1024 * 1024);
+    this.#shield = new StateFile(join(stateDir, 'ignored.json'), shieldSchema, 256 * 1024 * 1024);
   }
 
   /** Makes a version if anything has changed. Returns the newest version's id. */
@@ -125,7 +130,7 @@ export class Versions {
         result: { status: 'reverted', ...outcome },
       };
       this.#journal.write(journal);
-      return this.#carryOut(journal, previous);
+      return this.#carryOut(journal, saved, current);
     });
   }
 
@@ -184,21 +189,34 @@ export class Versions {
     if (typeof journal === 'object' && !head.request.startsWith(journal.requestId)) {
       this.#resumedRequest = journal.requestId;
       // Anything written since the crash is kept too.
-      await this.#carryOut(journal, (await this.#save('Saved after an interrupted revert')).version.id);
+      const current = await this.#stage(Promise.resolve(head));
+      const saved = await this.#record(head, current, 'Saved after an interrupted revert');
+      await this.#carryOut({ ...journal, plan: await renewPlan(this.#tools, journal.plan, current) }, saved, current);
     }
     this.#journal.remove();
     this.#prepared = true;
   }
 
-  async #carryOut({ plan, subject, requestId, result }: Journal, parent: string): Promise<Reverted> {
+  async #carryOut(
+    { plan, subject, requestId, result }: Journal,
+    parent: Commit,
+    { ignored }: Staged,
+  ): Promise<Reverted> {
     try {
+      if ([...plan.remove, ...plan.write].some(isIgnoreFile)) this.#shield.write(ignored);
       await applyPlan(this.#tools, plan);
       const request = `${requestId} ${JSON.stringify(result)}`;
-      const { version } = await this.#tools.repository.commit(plan.target, parent, subject, request);
+      const { version } = await this.#tools.repository.commit(plan.target, parent.version.id, subject, request);
       this.lastVersionAt = version.at;
       return { ...result, head: version.id };
     } catch (error) {
-      const before = `Version ${result.previous.slice(0, 7)} holds the state from before it.`;
+      const before = await this.#stage(Promise.resolve(parent))
+        .then((current) => undoPlan(this.#tools, plan, current, parent))
+        .then(
+          () => 'The files were put back as they were.',
+          (again: unknown) =>
+            `Nor could it be rolled back: ${messageOf(again)}. Version ${result.previous.slice(0, 7)} holds the state from before it.`,
+        );
       throw new RecoveryError('git-failed', `The revert failed part-way: ${messageOf(error)}. ${before}`);
     } finally {
       // One that has been reported as failed must not spring back to life later.
@@ -207,7 +225,8 @@ export class Versions {
   }
 
   #lookBeforeRevert(revision: string): Promise<[Commit, Commit | null, Staged]> {
-    return together(this.#ancestor(revision), this.#tools.repository.head(), this.#stage());
+    const head = this.#tools.repository.head();
+    return together(this.#ancestor(revision), head, this.#stage(head));
   }
 
   async #ancestor(revision: string): Promise<Commit> {
@@ -220,14 +239,19 @@ export class Versions {
     );
   }
 
-  async #stage(): Promise<Staged> {
-    const staged = await stage(this.#tools, this.#options.knownSecrets);
+  async #stage(head: Promise<State | null>): Promise<Staged> {
+    const kept = this.#shield.read();
+    if (kept === 'unusable') throw new RecoveryError('versioning-off', `${this.#shield.path} is damaged. Delete it.`);
+    const shielded = kept === 'missing' ? [] : kept;
+    const staged = await stage(this.#tools, { knownSecrets: this.#options.knownSecrets, shielded, head });
+    if (staged.shielded.length < shielded.length) this.#shield.write(staged.shielded);
     this.notCovered = staged.notCovered;
     return staged;
   }
 
-  async #save(occasion?: string): Promise<Commit> {
-    return this.#record(...(await together(this.#tools.repository.head(), this.#stage())), occasion);
+  async #save(): Promise<Commit> {
+    const head = this.#tools.repository.head();
+    return this.#record(...(await together(head, this.#stage(head))));
   }
 
   async #record(head: Commit | null, state: State, occasion?: string): Promise<Commit> {
