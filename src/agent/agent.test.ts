@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Desk, freeEndpoint, newSigner, settingsFrom } from '../cli/agent/test-desk.ts';
+import { Recovery } from '../main/recovery/recovery.ts';
 import { resumeEnvelope, stopEnvelope } from '../mesh/envelopes.ts';
 import { newHexId } from '../mesh/ids.ts';
 import { consoleKey, ESTOP_KEY, peerKey, RESUME_KEY } from '../mesh/keys.ts';
@@ -39,6 +40,7 @@ async function fleet(options = {}) {
   const view = () => desk.recovery.view().find(({ peer }) => peer === 'bot');
   const open = async (more = {}) => {
     await agent?.close({ leaveRunning: true });
+    const earlier = desk.heard.length;
     const given = { id: 'bot', home, stateDir, env, settings: settingsFrom(env), command: [], graceMs: 300 };
     const access = { [owner.publicKey]: 'owner' };
     agent = await Agent.open({
@@ -51,6 +53,9 @@ async function fleet(options = {}) {
       ...more,
     });
     await agent.ready;
+    const isProof = ({ key, payload }) =>
+      key.includes('/status/') && JSON.parse(JSON.parse(payload).body).echoes.length > 0;
+    await expect.poll(() => desk.heard.slice(earlier).some(isProof)).toBe(true);
     const heard = desk.heard.length;
     await expect.poll(() => desk.heard.slice(heard).some(({ key }) => key.includes('/status/'))).toBe(true);
     return agent;
@@ -67,7 +72,7 @@ async function fleet(options = {}) {
   const epoch = newHexId();
   await open();
   return {
-    ...{ home, stateDir, desk, view, open, ask, command, bodies },
+    ...{ home, stateDir, deskDir, desk, view, open, ask, command, bodies },
     agent: () => agent,
     leader: () => recordFileIn(stateDir).read().leader,
     log: () => fs.readFileSync(join(stateDir, 'log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse),
@@ -352,6 +357,53 @@ describe('who may ask', () => {
 });
 
 describe('when a message is lost', () => {
+  /** The console started again on its folder, hearing and sending through the same link. */
+  function restarted(desk, dir) {
+    desk.recovery.close();
+    const record = (entry) => void desk.records.push(entry);
+    const recovery = new Recovery({
+      ...{ dir, operator: 'night-shift', signer: async () => desk.signer, onFault: (error) => desk.faults.push(error) },
+      history: { record, recordDurably: async (entry) => record(entry) },
+      put: (key, payload) => desk.link.put(key, payload),
+      onKeyChanged: (peer) => desk.alarms.push(peer),
+    });
+    const link = openLink(settingsFrom(desk.env), recovery.subscriptions, {
+      onSample: (sample) => desk.loses(sample.key) || recovery.receive(sample),
+      onConnectivity() {},
+      onFault: (error) => desk.faults.push(error),
+    });
+    onTestFinished(() => (recovery.close(), link.close()));
+    return recovery;
+  }
+
+  test('an unknown outcome survives a restart of the console, which goes on to find out', async () => {
+    const { desk, deskDir, ask, versions, home, log } = await fleet();
+    const args = { revision: (await versions())[0], reason: 'r' };
+    writeFiles(home, { 'workspace/a': 'second' });
+    desk.loses = (key) => key.includes('/reply/');
+    const reverting = ask('revert', args);
+    await expect.poll(log).toContainEqual(expect.objectContaining({ event: 'request.answered', action: 'revert' }));
+    const recovery = restarted(desk, deskDir);
+    expect((await reverting).code).toBe('outcome-unknown');
+    expect(recovery.view()).toMatchObject([{ peer: 'bot', doubt: { title: 'revert', finding: null } }]);
+    desk.loses = () => false;
+    await expect.poll(() => recovery.view()[0].doubt.finding?.applied).toBe(true);
+    expect(desk.records.at(-1)).toMatchObject({ kind: 'recovery.applied', actor: 'day-shift' });
+    expect(fs.readdirSync(join(deskDir, 'agent-requests'))).toEqual([]);
+  });
+
+  test('replayed statuses bring no agent back to life, for this console or a restarted one', async () => {
+    const { desk, deskDir, open, view } = await fleet();
+    await (await open()).close();
+    await expect.poll(() => view().reachable).toBe(false);
+    const recorded = desk.heard.filter(({ key }) => key.includes('/status/'));
+    for (const sample of recorded) desk.recovery.receive(sample);
+    expect(view().reachable).toBe(false);
+    const recovery = restarted(desk, deskDir);
+    for (const sample of recorded) recovery.receive(sample);
+    expect([recorded.length > 2, recovery.view()]).toEqual([true, []]);
+  });
+
   test('a lost reply is an unknown outcome until the console finds out, and the revert is applied once', async () => {
     const { desk, ask, versions, home, view, open } = await fleet();
     const args = { revision: (await versions())[0], reason: 'r' };

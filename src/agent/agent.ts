@@ -37,6 +37,7 @@ const PRESENCE_LIFE_MS = 10_000;
 const HANDOVER_MS = 1000;
 const LISTEN_STEP_MS = 50;
 const LISTENING = 'It starts once the agent has reached the mesh and heard no stop.';
+const HALF_REWOUND = 'It was not launched, since its workspace may be half rewound. Check it, then start it.';
 const STILL_STOPPED = 'It was stopped from the mesh, and has not been started since.';
 
 export class Agent {
@@ -102,6 +103,7 @@ export class Agent {
       put: this.#putInBulk,
       admits: (key) => this.#access.admitted().includes(key),
       hasBegun: (requestId) => this.#requests.hasBegun(requestId),
+      onChallenged: () => this.#door.announce(this.status()),
       onRequest: (request, reply) => {
         if (!this.#closing) this.#requests.take(request, reply);
       },
@@ -138,6 +140,8 @@ export class Agent {
     const { owned, versions } = this.#parts;
     let run = owned?.run.status ?? null;
     if (run?.state === 'not-started' && owned?.peer.halted) run = { ...run, state: 'stopped', detail: STILL_STOPPED };
+    else if (run?.state === 'not-started' && this.#parts.checkpoints.warnings.length > 0)
+      run = { ...run, detail: HALF_REWOUND };
     else if (run && this.#listening && !owned?.run.mayBeRunning) run = { ...run, detail: LISTENING };
     const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem, ...this.#parts.checkpoints.warnings];
     return {
@@ -218,6 +222,8 @@ export class Agent {
     const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
     const found = owned?.run.status;
     await changes.run(() => this.#parts.checkpoints.recover());
+    const unsettled = this.#parts.checkpoints.warnings;
+    for (const problem of unsettled) this.#logbook.note('rewind.unsettled', { problem });
     // If this fails for want of git, so does the round, which says why.
     await this.#options.seed?.(versions).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
@@ -225,7 +231,7 @@ export class Agent {
     await this.#committer.round();
     // An operator may start the run meanwhile, and one that has been started is not launched again.
     const isWanted = (): boolean => owned?.run.status === found && !this.#closing;
-    if (mayStart && !owned.run.mayBeRunning && (await this.#listen(isWanted))) {
+    if (mayStart && unsettled.length === 0 && !owned.run.mayBeRunning && (await this.#listen(isWanted))) {
       await changes
         .run(() => versions.whileWhole(() => owned.peer.start('', askedAt)))
         .catch((error: unknown) => {

@@ -49,6 +49,7 @@ export function openDemoAgents({ ids, dir, operatorKey, ...common }: DemoAgentOp
         ...{ ...common, id, home, task },
         stateDir: join(root, id, 'state'),
         sessionsDir,
+        listenMs: 0,
         env: { PATH: process.env.PATH, DEMO_PID: String(process.pid), DEMO_LINE: line },
         command: ['sh', join(root, 'work.sh')],
         access: { [operatorKey]: 'owner' },

@@ -5,8 +5,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Desk, freeEndpoint, newSigner, settingsFrom } from '../../cli/agent/test-desk.ts';
 import { newHexId } from '../../mesh/ids.ts';
 import { peerKey } from '../../mesh/keys.ts';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { UNSETTLED_REWIND } from '../../shared/unsettled-rewind.ts';
+import { PENDING } from './rewind/saves.ts';
 import { Agent } from '../agent.ts';
-import { scratch } from '../test-support.ts';
+import { scratch, writeFiles } from '../test-support.ts';
 import { SESSION } from './testing/bed.ts';
 import { end, newBed, runOther, start } from './testing/setup.ts';
 
@@ -29,6 +32,7 @@ async function peer() {
       agent = await Agent.open({
         ...{ id: 'bot', home: join(bed.root, 'home'), stateDir, command, sessionsDir: bed.options.sessionsDir },
         ...{ env: desk.env, settings: settingsFrom(desk.env), access: { [desk.signer.publicKey]: 'owner' } },
+        listenMs: 0,
         onFault: (error) => faults.push(error),
       });
       await agent.ready;
@@ -129,4 +133,25 @@ test('a rewind that was killed half way is undone before the run starts', async 
   await open(['sh', '-c', 'cat workspace/a workspace/b > seen']);
   await expect.poll(() => fs.readFileSync(join(bed.root, 'home', 'seen'), 'utf8')).toBe('new\nnew\n');
   expect(bed.files()).toEqual({ a: 'new\n', b: 'new\n' });
+});
+
+test("a secret in a session's title is blanked", async () => {
+  const { bed, ask, open } = await peer();
+  const path = join(bed.options.sessionsDir, SESSION, 'metadata.json');
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path)), title: `use ghp_${'a1B2'.repeat(9)}` }));
+  await open();
+  expect((await ask('listSessions')).value.sessions[0].title).toBe('use [redacted]');
+  expect((await ask('listCheckpoints', { session: SESSION })).value.session.title).toBe('use [redacted]');
+});
+
+test('a rewind that cannot be settled at start-up holds the launch back, and the console is told', async () => {
+  const { desk, stateDir, open } = await peer();
+  writeFiles(stateDir, { [`rewinds/gone/${PENDING}/journal.json`]: 'damaged' });
+  await open(['sleep', '120']);
+  await expect
+    .poll(() => desk.recovery.view()[0])
+    .toMatchObject({
+      run: { state: 'not-started', detail: expect.stringContaining('half rewound') },
+      warnings: expect.arrayContaining([expect.stringMatching(`^${UNSETTLED_REWIND}`)]),
+    });
 });

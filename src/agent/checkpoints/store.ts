@@ -8,6 +8,8 @@ import type {
   Timeline,
   TimelinePoint,
 } from '../../shared/checkpoints.ts';
+import { UNSETTLED_REWIND } from '../../shared/unsettled-rewind.ts';
+import { redact } from '../secrets.ts';
 import { Workspace } from './disk/workspace.ts';
 import { fork } from './fork.ts';
 import { firstThatFit } from './limits.ts';
@@ -52,7 +54,11 @@ export class CheckpointStore {
   sessions({ offset, limit }: Page): SessionList {
     const all = refusingIoErrors(() => sessionIdsIn(this.#options.sessionsDir)).flatMap((id) => {
       try {
-        return [refusingIoErrors(() => Session.use(this.#options.sessionsDir, id, summaryOf))];
+        return [
+          refusingIoErrors(() =>
+            Session.use(this.#options.sessionsDir, id, (session) => summaryOf(session, this.#secrets)),
+          ),
+        ];
       } catch (error) {
         if (error instanceof CheckpointRefusal) return [];
         throw error;
@@ -78,9 +84,9 @@ export class CheckpointStore {
         .map((event, index) => ({ event, previous: log.events[index - 1]?.sequence ?? 0 }))
         .filter(({ event }) => event.sequence < (before ?? Infinity) && POINT_KINDS.has(event.type));
       const page = marks.slice(-limit).reverse();
-      const points = firstThatFit(page.map(({ event, previous }) => pointOf(log, event, previous)));
+      const points = firstThatFit(page.map(({ event, previous }) => pointOf(log, event, previous, this.#secrets)));
       return {
-        session: summaryOf(session),
+        session: summaryOf(session, this.#secrets),
         writer: writerOf(log.events),
         points,
         more: marks.length > points.length,
@@ -91,7 +97,7 @@ export class CheckpointStore {
 
   preview(id: string, destination: Destination, page: Page): Preview {
     return this.#locked(id, (site) =>
-      withCourse(site, destination, (course) => preview(site, course, page, this.#options.knownSecrets ?? [])),
+      withCourse(site, destination, (course) => preview(site, course, page, this.#secrets)),
     );
   }
 
@@ -107,7 +113,7 @@ export class CheckpointStore {
       const events = sequence === undefined ? log.events : eventsThrough(id, log, { sequence });
       fork(this.#options.sessionsDir, session, log, events, { id: newId, now, request });
     });
-    return this.#open(newId, summaryOf);
+    return this.#open(newId, (session) => summaryOf(session, this.#secrets));
   }
 
   /** Finishes or undoes every rewind that was cut short. Returns a sentence for each that it could not. */
@@ -117,7 +123,7 @@ export class CheckpointStore {
         return this.#locked(id, () => []);
       } catch (error) {
         if (!(error instanceof CheckpointRefusal)) throw error;
-        return [`A rewind of session "${id}" was cut short and could not be settled. ${error.message}`];
+        return [`${UNSETTLED_REWIND}, in session "${id}". ${error.message}`];
       }
     });
   }
@@ -141,6 +147,10 @@ export class CheckpointStore {
     const madeByIt = ({ id }: SessionSummary): boolean =>
       this.#open(id, (session) => session.metadata().allstopRequest === request);
     return sessions.find((session) => session.forkedFrom !== null && madeByIt(session)) ?? null;
+  }
+
+  get #secrets(): string[] {
+    return this.#options.knownSecrets ?? [];
   }
 
   #refusalOf(cwd: string): string | null {
@@ -177,21 +187,21 @@ export class CheckpointStore {
   }
 }
 
-/** Keeps a line of a list short, whatever a session's writer put in it. */
-function brief(text: unknown): string {
-  return textOf(text).slice(0, 300);
+/** Keeps a line of a list short and free of secrets, whatever a session's writer put in it. */
+function brief(text: unknown, secrets: string[]): string {
+  return redact(textOf(text), secrets).slice(0, 300);
 }
 
-function summaryOf(session: Session): SessionSummary {
+function summaryOf(session: Session, secrets: string[]): SessionSummary {
   const { title, cwd, updatedAt, eventCount, sessionKind, parentSessionId } = session.metadata();
   const events = Number(eventCount);
   return {
     id: session.id,
-    title: brief(title),
+    title: brief(title, secrets),
     workspace: textOf(cwd),
     updatedAt: timeOf(updatedAt),
     events: Number.isSafeInteger(events) && events > 0 ? events : 0,
-    forkedFrom: sessionKind === 'fork' ? brief(parentSessionId) : null,
+    forkedFrom: sessionKind === 'fork' ? brief(parentSessionId, secrets) : null,
   };
 }
 
@@ -201,12 +211,12 @@ const POINT_KINDS = new Map<string, TimelinePoint['kind']>([
   [EVENT.fork, 'fork'],
 ]);
 
-function pointOf(log: Log, event: LoggedEvent, before: number): TimelinePoint {
+function pointOf(log: Log, event: LoggedEvent, before: number, secrets: string[]): TimelinePoint {
   const kind = POINT_KINDS.get(event.type) ?? 'damaged';
   const bare = { sequence: event.sequence, before, kind, at: event.at, tool: '', files: 0, paths: [] };
   if (kind !== 'checkpoint') return bare;
   const { data } = log.decode(event);
   if (!data) return { ...bare, kind: 'damaged' };
-  const paths = data.files.slice(0, PATHS_LISTED).map(({ path }) => brief(path));
-  return { ...bare, tool: brief(data.tool), files: data.files.length, paths };
+  const paths = data.files.slice(0, PATHS_LISTED).map(({ path }) => brief(path, secrets));
+  return { ...bare, tool: brief(data.tool, secrets), files: data.files.length, paths };
 }

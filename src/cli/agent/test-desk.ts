@@ -54,8 +54,10 @@ export class Desk {
       },
       signer: () => Promise.resolve(this.signer),
       put: (key, payload) => {
-        this.sent.push({ key, payload });
-        if (!this.loses(key)) this.link.put(key, payload, 'bulk');
+        // Challenges come and go by themselves, and are no part of what a test asks.
+        const isChallenge = payload.startsWith('{"challenge"');
+        if (!isChallenge) this.sent.push({ key, payload });
+        if (isChallenge || !this.loses(key)) this.link.put(key, payload, 'bulk');
       },
       onKeyChanged: (peer) => void this.alarms.push(peer),
       onFault,

@@ -4,12 +4,15 @@ import { join } from 'node:path';
 import type { Sample } from '../../mesh/link.ts';
 import { TokenBucket } from '../../mesh/rate-limit.ts';
 import type { Addressee } from '../../mesh/recovery/asker.ts';
-import { readMessage, statusKey } from '../../mesh/recovery/wire.ts';
+import { readMessage, statusKey, type WireMessage } from '../../mesh/recovery/wire.ts';
 import { agentStatusSchema, type AgentStatus } from '../../shared/recovery.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { errorCode } from '../../shared/error-code.ts';
 import { writePrivateFile } from '../keys/files.ts';
+import { Challenger } from './challenger.ts';
 
+/** How far a status may lag behind the agent's proven clock before it must be proven again. */
+const MAX_LAG_MS = 2000;
 const SILENCE_MS = 4000;
 const MAX_AGENTS = 2000;
 const MAX_STATUS_BYTES = 32 * 1024;
@@ -17,7 +20,10 @@ const MAX_STATUS_BYTES = 32 * 1024;
 const SKEW_STEP_MS = 5000;
 
 export interface Sighted extends Addressee {
-  wallClock: number;
+  /** Our steady clock less the agent's, when it last answered a challenge. */
+  offsetMs: number;
+  /** The launch that this one replaced, which cannot come back. */
+  formerLaunch: string | null;
   /** With its times moved to our clock. */
   status: AgentStatus;
 }
@@ -32,18 +38,20 @@ export interface Entry {
 export const isCurrent = (sighted: Sighted | null | undefined): sighted is Sighted =>
   Boolean(sighted && performance.now() - sighted.heardAt < SILENCE_MS);
 
-type Put = (key: string, payload: string) => void;
-
 export class Directory {
-  readonly put: Put | undefined;
+  readonly #challenger: Challenger;
   readonly entries = new Map<string, Entry>();
   readonly #folder: string;
   readonly #onKeyChanged: (peer: string, cause: string) => void;
   /** Anyone can make up agents, and each new one costs a file. */
   readonly #newcomers = new TokenBucket(MAX_AGENTS, 0.1);
 
-  constructor(dir: string, onKeyChanged: (peer: string, cause: string) => void, put?: Put) {
-    this.put = put;
+  constructor(
+    dir: string,
+    onKeyChanged: (peer: string, cause: string) => void,
+    put: (key: string, payload: string) => void,
+  ) {
+    this.#challenger = new Challenger(put);
     this.#folder = join(dir, 'agent-keys');
     this.#onKeyChanged = onKeyChanged;
   }
@@ -53,15 +61,21 @@ export class Directory {
     const status = received && agentStatusSchema.safeParse(received.message.status).data;
     if (!received || !status || sample.key !== statusKey(received.message.peer) || !received.isGenuine()) return;
     const { peer, session, wallClock } = received.message;
+    const { trusted, stranger } = this.entries.get(peer) ?? {};
+    const proof = this.#proveNew(
+      received.message,
+      [trusted, stranger].find((last) => last?.key === received.key),
+    );
+    if (!proof) return;
     const entry = this.entries.get(peer) ?? this.#enter(peer, received.key);
     if (!entry) return;
     const skewMs = Math.trunc((Date.now() - wallClock) / SKEW_STEP_MS) * SKEW_STEP_MS;
     const shifted = (at: number | null): number | null => (at === null ? null : at + skewMs);
     status.lastVersionAt = shifted(status.lastVersionAt);
     if (status.run) status.run.since = shifted(status.run.since);
-    const sighted = { peer, key: received.key, session, wallClock, heardAt: performance.now(), status };
+    const sighted = { peer, key: received.key, session, ...proof, heardAt: performance.now(), status };
     if (sighted.key === entry.key) {
-      if (supersedes(sighted, entry.trusted)) entry.trusted = sighted;
+      entry.trusted = sighted;
       return;
     }
     if (entry.stranger?.key !== sighted.key) {
@@ -99,6 +113,21 @@ export class Directory {
     Object.assign(entry, { key, trusted: offered, stranger: null });
   }
 
+  /** A replayed status must not make an agent look alive, or as it once was. Null unless this one is known to be new. */
+  #proveNew(
+    { peer, session, echoes }: WireMessage<'status'>,
+    last: Sighted | null | undefined,
+  ): Pick<Sighted, 'offsetMs' | 'formerLaunch'> | null {
+    const same = last?.session.launch === session.launch ? last : null;
+    if (same ? session.clock <= same.session.clock : session.launch === last?.formerLaunch) return null;
+    const offsetMs = performance.now() - session.clock;
+    const formerLaunch = same ? same.formerLaunch : (last?.session.launch ?? null);
+    if (this.#challenger.isAnsweredBy(echoes)) return { offsetMs, formerLaunch };
+    if (same && Math.abs(offsetMs - same.offsetMs) < MAX_LAG_MS) return { offsetMs: same.offsetMs, formerLaunch };
+    this.#challenger.challenge(peer);
+    return null;
+  }
+
   #pathOf(peer: string): string {
     return join(this.#folder, `${peer}.key`);
   }
@@ -125,11 +154,4 @@ export class Directory {
     this.entries.set(peer, entry);
     return entry;
   }
-}
-
-/** A replayed status must not make an agent look alive, or as it once was. */
-function supersedes(next: Sighted, last: Sighted | null): boolean {
-  if (!last) return true;
-  if (next.session.launch === last.session.launch) return next.session.clock > last.session.clock;
-  return next.wallClock > last.wallClock || !isCurrent(last);
 }

@@ -4,9 +4,10 @@ import { newHexId } from '../ids.ts';
 import { MAX_PAYLOAD_BYTES, type Sample } from '../link.ts';
 import { TokenBucket } from '../rate-limit.ts';
 import type { Signer } from '../signing.ts';
+import { jsonOrUndefined } from '../witness/checkpoint.ts';
 import { Seal } from './seal.ts';
 import { answerKey, readMessage, signMessage, statusKey, type ReplyBody, type Session } from './wire.ts';
-import type { WireMessage } from './wire.ts';
+import { challengeSchema, MAX_ECHOES, type WireMessage } from './wire.ts';
 
 const FRESH_MS = 30_000;
 const MAX_REQUEST_BYTES = 32 * 1024;
@@ -23,6 +24,8 @@ export interface DoorOptions {
   /** The one access check, for every request. */
   admits(key: string): boolean;
   hasBegun(requestId: string): boolean;
+  /** A console is waiting for the next `announce`. */
+  onChallenged(): void;
   onRequest(request: Admitted, reply: (body: ReplyBody) => void): void;
   onRefused(cause: string, request: Admitted): void;
 }
@@ -33,6 +36,8 @@ export class RequestDoor {
   readonly #seal = new Seal();
   /** Nonces and when each may be forgotten, oldest first. Signature checks bound how fast this can grow. */
   readonly #spent = new Map<string, number>();
+  readonly #echoes = new Set<string>();
+  readonly #promptAnswers = new TokenBucket(20, 10);
   readonly #perOperator = new TokenBucket(60, 20);
   readonly #strangers = new TokenBucket(40, 10);
   /** What signature checks that come to nothing may cost, so that a flood cannot keep a stop waiting. */
@@ -48,14 +53,18 @@ export class RequestDoor {
 
   announce(status: AgentStatus): void {
     const { peer, signer } = this.#options;
-    const message = { peer, session: this.#session, wallClock: Date.now(), status };
+    const message = { peer, session: this.#session, wallClock: Date.now(), status, echoes: [...this.#echoes] };
+    this.#echoes.clear();
     this.#options.put(statusKey(peer), signMessage('status', message, signer));
   }
 
   receive(sample: Sample): void {
     if (!sample.payload || sample.payload.length > MAX_REQUEST_BYTES) return;
     const received = readMessage('request', sample);
-    if (!received) return;
+    if (!received) {
+      this.#takeChallenge(sample.payload);
+      return;
+    }
     const request = { ...received.message, key: received.key };
     const drop = (cause: string): void => this.#options.onRefused(cause, request);
     // Neither of these is answered: the answer could be taken for the outcome of the original.
@@ -97,6 +106,13 @@ export class RequestDoor {
       return;
     }
     this.#options.onRequest(request, reply);
+  }
+
+  #takeChallenge(payload: Buffer): void {
+    const { data } = challengeSchema.safeParse(jsonOrUndefined(String(payload)));
+    if (!data || this.#echoes.size >= MAX_ECHOES) return;
+    this.#echoes.add(data.challenge);
+    if (!this.#promptAnswers.take()) this.#options.onChallenged();
   }
 
   #spend(nonce: string): void {

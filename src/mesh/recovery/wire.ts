@@ -17,8 +17,19 @@ const rawKey = z.string().regex(/^[\w-]{43}$/);
 const session = z.object({ launch: hexId, clock: z.number() });
 export type Session = z.infer<typeof session>;
 
+export const MAX_ECHOES = 32;
+/** Anyone may send one to an agent's request key. It proves nothing and is only repeated in a status. */
+export const challengeSchema = z.strictObject({ challenge: hexId });
+
 const MESSAGES = {
-  status: z.object({ peer: agentIdSchema, session, wallClock: z.number(), status: z.unknown() }),
+  status: z.object({
+    peer: agentIdSchema,
+    session,
+    wallClock: z.number(),
+    status: z.unknown(),
+    /** The challenges heard since the last status. */
+    echoes: z.array(hexId).max(MAX_ECHOES),
+  }),
   request: z.object({
     peer: agentIdSchema,
     session,

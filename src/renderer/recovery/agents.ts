@@ -2,6 +2,7 @@ import { Pause, Play, Square } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import type { Reply } from '../../shared/contract.ts';
 import { PROBLEMS, type AgentView, type Outcome, type RunStatus } from '../../shared/recovery.ts';
+import { UNSETTLED_REWIND } from '../../shared/unsettled-rewind.ts';
 import { useView } from '../state/hooks.ts';
 import { currentScreen } from '../state/navigation.ts';
 import { Signal } from '../state/signal.ts';
@@ -43,7 +44,9 @@ export const RUN_STATE: Record<RunStatus['state'], Look> = {
 /** The worst thing about an agent's means of recovery, if anything is wrong. */
 export function troubleOf(agent: AgentView): Look | null {
   if (agent.offeredKey !== null) return danger('Key changed');
+  if (agent.warnings.some((text) => text.startsWith(UNSETTLED_REWIND))) return danger('Rewind unsettled');
   if (!agent.reachable) return warning('Agent silent');
+  if (agent.doubt?.finding === null) return warning('Outcome unknown');
   return agent.versioningOff === null ? null : warning('Versioning off');
 }
 
