@@ -1,6 +1,7 @@
 /** The agent on a peer's machine: one run, the versions of its state, and the mesh. */
 import { closeSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { peerKey } from '../mesh/keys.ts';
 import type { Link, Sample, Subscription } from '../mesh/link.ts';
 import { peerSubscriptions } from '../mesh/mesh-peer.ts';
@@ -24,7 +25,7 @@ import { findUser, runEnvironment } from './runs/launcher.ts';
 import { recordFileIn } from './runs/record.ts';
 import { Run, type StopResult } from './runs/run.ts';
 import { knownSecretsIn, meshSecretsIn } from './secrets.ts';
-import { agentSigner, DEFAULT_GRACE_MS, prepareFolders, type AgentOptions } from './setup.ts';
+import { agentSigner, DEFAULT_GRACE_MS, DEFAULT_LISTEN_MS, prepareFolders, type AgentOptions } from './setup.ts';
 import { StoppablePeer } from './stoppable-peer.ts';
 import { Committer, DEFAULT_INTERVAL_MS } from './versions/committer.ts';
 import { resolveScope } from './versions/scope.ts';
@@ -34,6 +35,9 @@ const PRESENCE_MS = 500;
 /** How long the fleet believes a presence. */
 const PRESENCE_LIFE_MS = 10_000;
 const HANDOVER_MS = 1000;
+const LISTEN_STEP_MS = 50;
+const LISTENING = 'It starts once the agent has reached the mesh and heard no stop.';
+const HALF_REWOUND = 'It was not launched, since its workspace may be half rewound. Check it, then start it.';
 const STILL_STOPPED = 'It was stopped from the mesh, and has not been started since.';
 
 export class Agent {
@@ -52,6 +56,8 @@ export class Agent {
   readonly #link: Link;
   readonly #timer: NodeJS.Timeout;
   #ticks = 0;
+  #listening = false;
+  #linkUpAt: number | null = null;
   #neighbourBusyAt = -Infinity;
   #closing: Promise<StopResult | null> | null = null;
 
@@ -88,8 +94,7 @@ export class Agent {
     const checkpoints = new Checkpoints(sessionsDir, { home, stateDir, knownSecrets });
     const owned = this.#own(sessionsDir);
     const requireQuiet = (): Promise<void> => this.#requireQuiet();
-    const shared = { home, stateDir, knownSecrets, access: this.#access, changes: new Queue(), requireQuiet };
-    this.#parts = { ...shared, versions, checkpoints, owned };
+    this.#parts = { home, stateDir, knownSecrets, versions, checkpoints, owned, changes: new Queue(), requireQuiet };
 
     this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
     this.#door = new RequestDoor({
@@ -98,6 +103,7 @@ export class Agent {
       put: this.#putInBulk,
       admits: (key) => this.#access.admitted().includes(key),
       hasBegun: (requestId) => this.#requests.hasBegun(requestId),
+      onChallenged: () => this.#door.announce(this.status()),
       onRequest: (request, reply) => {
         if (!this.#closing) this.#requests.take(request, reply);
       },
@@ -114,6 +120,7 @@ export class Agent {
     this.#link = connect(subscriptions, {
       onSample: (sample) => this.#receive(sample),
       onConnectivity: (up) => {
+        this.#linkUpAt = up ? (this.#linkUpAt ?? performance.now()) : null;
         if (up) this.#announce();
       },
       onFault,
@@ -131,14 +138,14 @@ export class Agent {
 
   status(): AgentStatus {
     const { owned, versions } = this.#parts;
-    const run = owned?.run.status ?? null;
+    let run = owned?.run.status ?? null;
+    if (run?.state === 'not-started' && owned?.peer.halted) run = { ...run, state: 'stopped', detail: STILL_STOPPED };
+    else if (run?.state === 'not-started' && this.#parts.checkpoints.warnings.length > 0)
+      run = { ...run, detail: HALF_REWOUND };
+    else if (run && this.#listening && !owned?.run.mayBeRunning) run = { ...run, detail: LISTENING };
     const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem, ...this.#parts.checkpoints.warnings];
-    if (owned?.run.record?.cgroup === null) {
-      warnings.push('Its run has no cgroup, so a child that detaches and clears its environment could outlive a stop.');
-    }
     return {
-      run:
-        run?.state === 'not-started' && owned?.peer.halted ? { ...run, state: 'stopped', detail: STILL_STOPPED } : run,
+      run,
       locked: owned?.peer.locked ?? false,
       versioningOff: this.#committer.off,
       lastVersionAt: versions.lastVersionAt,
@@ -213,13 +220,18 @@ export class Agent {
     const askedAt = performance.now();
     await takingUp;
     const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
+    const found = owned?.run.status;
     await changes.run(() => this.#parts.checkpoints.recover());
+    const unsettled = this.#parts.checkpoints.warnings;
+    for (const problem of unsettled) this.#logbook.note('rewind.unsettled', { problem });
     // If this fails for want of git, so does the round, which says why.
     await this.#options.seed?.(versions).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
     });
     await this.#committer.round();
-    if (mayStart && !owned.run.mayBeRunning && !this.#closing) {
+    // An operator may start the run meanwhile, and one that has been started is not launched again.
+    const isWanted = (): boolean => owned?.run.status === found && !this.#closing;
+    if (mayStart && unsettled.length === 0 && !owned.run.mayBeRunning && (await this.#listen(isWanted))) {
       await changes
         .run(() => versions.whileWhole(() => owned.peer.start('', askedAt)))
         .catch((error: unknown) => {
@@ -228,6 +240,17 @@ export class Agent {
         });
     }
     this.#announce();
+  }
+
+  /** A stop may have been pressed while this agent was down, and whoever holds it needs time to say so. */
+  async #listen(isWanted: () => boolean): Promise<boolean> {
+    const { listenMs = DEFAULT_LISTEN_MS, startAgain } = this.#options;
+    // Someone who asks for a start outright is not kept waiting for a mesh that is not there.
+    const withoutLink = listenMs === 0 || startAgain ? performance.now() : Infinity;
+    this.#listening = true;
+    while (isWanted() && performance.now() - (this.#linkUpAt ?? withoutLink) < listenMs) await sleep(LISTEN_STEP_MS);
+    this.#listening = false;
+    return isWanted();
   }
 
   async #tick(): Promise<void> {
