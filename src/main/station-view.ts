@@ -23,7 +23,7 @@ const VERDICT_LASTS_S = 0.6;
 export class StationView {
   #stop: StopStatus | null = null;
   /** In uptime, which alone counts a machine's sleep. */
-  #judgedAtS = uptime();
+  #judgedAtS = -Infinity;
   readonly #station: Station;
   readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
   /** Peers whose latest record says more than that a stop was requested. */

@@ -20,8 +20,7 @@ export interface Envelope {
 
 type Purpose = 'stop' | 'resume';
 
-function seal(purpose: Purpose, issuer: Issuer, fields: (base: Body) => Body, ours: Body): Envelope {
-  const t = wireTime();
+function seal(purpose: Purpose, issuer: Issuer, fields: (base: Body) => Body, ours: Body, t = wireTime()): Envelope {
   const base = { peer_id: issuer.id, t: float(t), source_zid: issuer.wireId };
   const { signer } = issuer;
   const unsigned = { ...base, ...fields(base), allstop: { ...ours, key: signer?.publicKey } };
@@ -35,11 +34,14 @@ export interface StopTerms {
   epoch: string;
   repeat: boolean;
   acknowledged: number;
+  /** How far the clock that it is dated by is ahead of ours. */
+  clockOffsetS?: number;
 }
 
-export function stopEnvelope(issuer: Issuer, { stopId, epoch, repeat, acknowledged }: StopTerms): Envelope {
+export function stopEnvelope(issuer: Issuer, terms: StopTerms): Envelope {
+  const { stopId, epoch, repeat, acknowledged, clockOffsetS = 0 } = terms;
   const fields = { estop_id: epoch, lockout_engaged: true, responses_received: acknowledged };
-  return seal('stop', issuer, () => fields, { stop_id: stopId, repeat });
+  return seal('stop', issuer, () => fields, { stop_id: stopId, repeat }, wireTime() + clockOffsetS);
 }
 
 export function resumeEnvelope(

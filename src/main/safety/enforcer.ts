@@ -6,6 +6,7 @@ import { stopEnvelope } from '../../mesh/envelopes.ts';
 import { ESTOP_KEY } from '../../mesh/keys.ts';
 import type { Peer } from '../fleet/peer.ts';
 import type { SafetyContext } from './context.ts';
+import { lockoutClockOffsetS } from './fleet-clock.ts';
 import type { LockWatch } from './lock-watch.ts';
 import { StopAttempt } from './stop-attempt.ts';
 import { follows } from './stop-evidence.ts';
@@ -189,13 +190,14 @@ export class Enforcer {
   }
 
   #sendLock(): void {
-    const { latch, link, credentials, consoleId, peers, history } = this.#context;
+    const { latch, link, credentials, consoleId, peers, history, settings } = this.#context;
     const stop = latch.stops.findLast(({ delivered }) => !delivered) ?? latch.latest;
     if (!stop) return;
     const repeat = stop.delivered;
     const acknowledged = [...peers.values()].filter((peer) => peer.stop?.acknowledgement).length;
     const issuer = { id: consoleId, wireId: link.wireId, signer: credentials.signer };
-    const envelope = stopEnvelope(issuer, { stopId: stop.id, epoch: stop.epoch, repeat, acknowledged });
+    const clockOffsetS = lockoutClockOffsetS([...peers.values()], settings.limits);
+    const envelope = stopEnvelope(issuer, { stopId: stop.id, epoch: stop.epoch, repeat, acknowledged, clockOffsetS });
     const sentAt = performance.now();
     link.put(ESTOP_KEY, envelope.text);
 

@@ -2,13 +2,15 @@
  * The stops that are held, kept across restarts. The console and the command line share one folder, with a file for
  * each stop and another for its release, so that neither can overwrite what the other has done.
  */
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { Refusal } from '../../shared/refusal.ts';
 import { modifiedAt, readJsonFile, Saver, writeJsonFile } from '../json-file.ts';
+import { errorCode } from '../keys/files.ts';
 import { resumeRecordSchema, type ResumeRecord } from './resume-record.ts';
 
 /** A flood of stops keeps the first of them and the latest. */
@@ -45,6 +47,8 @@ export class Latch {
   readonly #folded = new LRUCache<string, true>({ max: 4096 });
   /** By file name; null removes the file. */
   readonly #unsaved = new Map<string, unknown>();
+  /** On disk even while they are among the unsaved. */
+  readonly #pressed = new WeakSet<Stop>();
   #readVersion = -1;
 
   constructor(dir: string, site: string[]) {
@@ -85,6 +89,26 @@ export class Latch {
     this.adopt(stop);
   }
 
+  /**
+   * Nobody else may know of our own press, so its file is there before this returns and outlives a kill. Waiting for
+   * the disk, which takes it through a power cut too, is left to the saver.
+   */
+  holdPressed(stop: Stop): void {
+    this.hold(stop);
+    this.#pressed.add(stop);
+    const name = `${stop.id}.stop.json`;
+    try {
+      mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
+      writeFileAtomic.sync(join(this.#dir, name), JSON.stringify(this.#unsaved.get(name)), {
+        mode: 0o600,
+        fsync: false,
+      });
+    } catch (error) {
+      // The saver tries again, and says what is wrong with the disk.
+      if (errorCode(error) === '') throw error;
+    }
+  }
+
   /** Holds a stop that is on disk already. */
   adopt(stop: Stop): void {
     this.stops.push(stop);
@@ -92,7 +116,8 @@ export class Latch {
     if (!folded) return;
     this.#folded.set(folded.id, true);
     // One that never reached the disk needs no removing, which keeps a flood from becoming a flood of file calls.
-    if (!this.#unsaved.delete(`${folded.id}.stop.json`)) this.#write(`${folded.id}.stop.json`, null);
+    if (!this.#unsaved.delete(`${folded.id}.stop.json`) || this.#pressed.has(folded))
+      this.#write(`${folded.id}.stop.json`, null);
   }
 
   markDelivered(): void {

@@ -28,13 +28,12 @@ export class StopKeeper {
   readonly enforcer: Enforcer;
   /** Set while a resume is on the wire: locking again would undo it. */
   resuming = false;
-  /** When the latest stop was pressed or first announced, in Unix milliseconds on our clock. */
-  latestStopAt = 0;
   /** Called when a new stop arrives, and when the link fails: either ends a resume. */
   onInterrupted: (why: string) => void = () => undefined;
   readonly #context: SafetyContext;
   #active: boolean;
   #pressedAt = 0;
+  #latestStopAt = 0;
   #tendedAt = -Infinity;
   /** Until then, a peer that comes unlocked was released by a proof older than the stop. */
   #outdatedProofUntil = -Infinity;
@@ -51,23 +50,27 @@ export class StopKeeper {
     this.enforcer = new Enforcer(context, this.lockWatch);
   }
 
-  press(drill = false): void {
+  /** When the latest stop was pressed or first announced, in Unix milliseconds on our clock. */
+  get latestStopAt(): number {
+    return unlessFuture(this.#latestStopAt);
+  }
+
+  press(): void {
     const pressedAt = performance.now();
     const unhindered = this.enforcer.broadcastNow();
 
     const { latch, consoleId, operator, history, linkUpAt } = this.#context;
     this.#interruptResume(`a new stop was pressed by ${operator}`);
     this.#active = true;
-    this.latestStopAt = Date.now();
+    this.#latestStopAt = Date.now();
     const id = newHexId();
     // Peers keep the epoch of the stop that locked them, so one epoch for as long as we hold lets one proof free all.
     const epoch = latch.stops[0]?.epoch ?? id;
-    latch.hold({ id, epoch, issuer: consoleId, operator, local: true, at: Date.now(), delivered: false });
+    latch.holdPressed({ id, epoch, issuer: consoleId, operator, local: true, at: Date.now(), delivered: false });
     this.#enforce(pressedAt, true, linkUpAt === null ? null : unhindered ? 'clear' : 'crowded');
-    const sent = drill ? 'Pressed stop for the fleet, as a drill' : 'Pressed stop for the fleet';
-    const summary = linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : sent;
-    const detail = { stopId: id, ...(drill && { drill }) };
-    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail });
+    const summary =
+      linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : 'Pressed stop for the fleet';
+    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail: { stopId: id } });
   }
 
   /** A stop that is new to us, off the wire. `fresh` says that this is its first announcement. */
@@ -75,7 +78,7 @@ export class StopKeeper {
     const { latch, peers } = this.#context;
     const wasResuming = this.resuming;
     this.#interruptResume(`a new stop came from ${stop.operator ?? stop.issuer}`);
-    this.latestStopAt = Math.max(this.latestStopAt, fresh ? Date.now() : stop.at);
+    this.#latestStopAt = Math.max(this.latestStopAt, fresh ? Date.now() : unlessFuture(stop.at));
     latch.hold(stop);
     if (!this.#active || (this.phase.name === 'enforcing' && !wasResuming)) return;
     for (const peer of peers.values()) peer.lockedProcess = null;
@@ -89,7 +92,7 @@ export class StopKeeper {
     this.#interruptResume('a new stop was pressed on this workstation');
     for (const stop of stops) {
       latch.adopt(stop);
-      this.latestStopAt = Math.max(this.latestStopAt, stop.at);
+      this.#latestStopAt = Math.max(this.latestStopAt, unlessFuture(stop.at));
     }
     if (!this.#active) return;
     const awayMs = Date.now() - latch.tendedAt;
@@ -258,4 +261,9 @@ export class StopKeeper {
       peer.stop.lockDueAt = Math.min(peer.stop.lockDueAt, now + 100 * peer.stop.locksSent ** 2);
     else this.enforcer.begin(peer, 'fleet', this.#pressedAt, now, false);
   }
+}
+
+/** A time still to come was read before the clock was set back, and so is earlier than anything read since. */
+function unlessFuture(at: number): number {
+  return at > Date.now() ? 0 : at;
 }
