@@ -44,6 +44,12 @@ async function ensureProduct() {
   await ensureBuild();
 }
 
+async function ensureSite() {
+  await ensureProduct();
+  await ensureUpstream();
+  await ensureSitePrograms();
+}
+
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const tasks = {
   async setup(extras) {
@@ -89,10 +95,12 @@ const tasks = {
     await playwright('--project=interop');
   },
   async 'test:site'(args) {
-    await ensureProduct();
-    await ensureUpstream();
-    await ensureSitePrograms();
+    await ensureSite();
     await tool('vitest', 'run', '--project=site', ...args);
+  },
+  async faults(args) {
+    await ensureSite();
+    await run(process.execPath, join('site', 'faults', 'main.ts'), ...args);
   },
   async bench(args) {
     await ensureProduct();

@@ -108,7 +108,7 @@ export class ConsoleProcess {
   }
 }
 
-function libfaketime(): string {
+export function libfaketime(): string {
   const files = execFileSync('dpkg-query', ['--listfiles', 'libfaketime'], { encoding: 'utf8' }).split('\n');
   return files.find((file) => file.endsWith('/libfaketimeMT.so.1'))!;
 }

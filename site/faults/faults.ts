@@ -75,12 +75,17 @@ function clockStepped(aheadS: number): Fault['stage'] {
   };
 }
 
-function failover(index: 0 | 1, how: 'killed' | 'cut off'): Fault['stage'] {
+function failover(which: 'active' | 'standby', how: 'killed' | 'cut off'): Fault['stage'] {
   return async (run: Run) => {
     const { network, routers } = run.site;
-    const { host, process } = routers[index]!;
+    const { host, process } = routers[which === 'active' ? 0 : 1]!;
     await (how === 'killed' ? process.kill() : network.lose(...bothWays(host)));
     await run.press();
+    if (which === 'active') {
+      await run.wait(1000);
+      run.back();
+      await network.float(routers.reverse()[0]!.host);
+    }
     return async () => {
       await (how === 'killed' ? process.restart() : network.lose());
       await run.site.untilLinked();
@@ -96,7 +101,7 @@ const ONE_ROUTER: Omit<Fault, 'routers'>[] = [
     async stage(run) {
       const { process } = run.site.routers[0]!;
       await process.kill();
-      run.silence(run.site.robots);
+      if (!run.site.options.direct) run.silence(run.site.robots);
       await run.press();
       await run.wait(...SHORT_MS);
       run.back();
@@ -165,10 +170,10 @@ const ONE_ROUTER: Omit<Fault, 'routers'>[] = [
 ];
 
 const TWO_ROUTERS: Omit<Fault, 'routers'>[] = [
-  { id: 'first-killed', title: 'Two routers: the first killed', stage: failover(0, 'killed') },
-  { id: 'second-killed', title: 'Two routers: the second killed', stage: failover(1, 'killed') },
-  { id: 'first-cut', title: 'Two routers: the first cut off', stage: failover(0, 'cut off') },
-  { id: 'second-cut', title: 'Two routers: the second cut off', stage: failover(1, 'cut off') },
+  { id: 'active-killed', title: 'Two routers: the active one killed', stage: failover('active', 'killed') },
+  { id: 'standby-killed', title: 'Two routers: the standby one killed', stage: failover('standby', 'killed') },
+  { id: 'active-cut', title: 'Two routers: the active one cut off', stage: failover('active', 'cut off') },
+  { id: 'standby-cut', title: 'Two routers: the standby one cut off', stage: failover('standby', 'cut off') },
 ];
 
 export const FAULTS: Fault[] = [

@@ -12,6 +12,8 @@ import { until } from './time.ts';
 
 /** Reserved for documentation, so it is nobody's. */
 const SUBNET = '192.0.2';
+/** No host's own. It is held by one at a time, as VRRP would arrange. */
+export const FLOATING_ADDRESS = `${SUBNET}.100`;
 const DIE_WITH_PARENT = ['setpriv', '--pdeathsig', 'KILL'];
 const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 
@@ -78,6 +80,7 @@ export class Network {
   readonly folder: string;
   readonly #switch: Namespace;
   readonly #hosts: Host[] = [];
+  #holder: Host | undefined;
 
   static async create(): Promise<Network> {
     const folder = mkdtempSync(join(tmpdir(), 'allstop-faults-'));
@@ -104,6 +107,21 @@ export class Network {
     await host.namespace.shell(`ip link set lo up; ip link set eth0 addrgenmode none gso_max_segs 1
       ip address add ${host.address}/24 dev eth0; ip link set eth0 up`);
     return host;
+  }
+
+  /** Gives the floating address to this host. The others forget who had it, as its announcement would make them. */
+  async float(holder: Host): Promise<void> {
+    await this.#holder?.namespace.shell(`ip address delete ${FLOATING_ADDRESS}/32 dev eth0`);
+    this.#holder = holder;
+    await holder.namespace.shell(`ip address add ${FLOATING_ADDRESS}/32 dev eth0`);
+    await Promise.all(this.#hosts.map(({ namespace }) => namespace.shell(`ip neighbour flush to ${FLOATING_ADDRESS}`)));
+  }
+
+  /** From now on, only packets to or from one of these hosts pass, as where each cell has a network of its own. */
+  async passOnlyThrough(hosts: Host[]): Promise<void> {
+    const set = `{ ${[FLOATING_ADDRESS, ...hosts.map(({ address }) => address)].join(', ')} }`;
+    await this.#switch.shell(`nft 'add chain bridge faults wall { type filter hook forward priority 1; }
+      add rule bridge faults wall ip saddr != ${set} ip daddr != ${set} drop'`);
   }
 
   /** Replaces the losses in force, all at once. With none, the network is whole again. */

@@ -7,6 +7,8 @@ import type { Frame } from './console-process.ts';
 
 /** How old the news in a live row may be: the console's own limit, and as much again for a busy machine. */
 export const OLD_NEWS_MS = 2 * STALE_MS;
+/** A gap in a moving robot's telemetry may be a pause in a slow motion, so the console waits twice as long for rest. */
+const REST_DOUBTED_MS = 10_000;
 /** A bad network is no attack and no bug, so any other alarm is a false one. */
 const HONEST_ALARMS: AlarmKind[] = ['link-down', 'peer-lost', 'stop-unconfirmed', 'moving-after-stop'];
 
@@ -89,7 +91,8 @@ function judgeRow(
   if (!truth) return [`${id} was shown, but does not exist`];
   const { changes, silences } = truth;
   const state = stateAt(changes, at);
-  const lately = [stateAt(changes, at - OLD_NEWS_MS), ...changes.filter((c) => c.at > at - OLD_NEWS_MS && c.at <= at)];
+  const since = at - OLD_NEWS_MS - (motion === 'moving' ? REST_DOUBTED_MS : 0);
+  const lately = [stateAt(changes, since), ...changes.filter((change) => change.at > since && change.at <= at)];
   const longSilent = silences.some(({ from, to }) => from + OLD_NEWS_MS < at && at < to);
   return brokenOf({
     [`${id} was shown as stopped while it moved`]: stop?.state === 'stopped' && state?.moving !== false,

@@ -1,6 +1,7 @@
 /** One run: a moving fleet, a fault and a stop, and then a resume, which shows that the console still works. */
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Frame } from './console-process.ts';
 import { bothWays, type Host, type Loss } from './network.ts';
 import { allSafeAt, violations, type RunRecord, type Span, type Truth } from './oracle.ts';
 import type { Robot, Site } from './site.ts';
@@ -16,6 +17,7 @@ export interface Fault {
 
 export interface Result {
   violations: string[];
+  frames: Frame[];
   /** Until every robot was stopped and locked, by its own account. */
   fromPressMs: number;
   /** The same from the end of the fault, or from the press if that came later. Zero if they all were by then. */
@@ -158,6 +160,7 @@ export class Run {
     );
     return {
       violations: violations(record),
+      frames: record.frames,
       fromPressMs: safeAt - this.#pressedAt,
       fromBackMs: Math.max(0, safeAt - dueFrom),
       confirmedMs: (confirmed?.at ?? Infinity) - dueFrom,

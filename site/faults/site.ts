@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RealPeer, type PeerChange } from '../../interop/fleet.ts';
 import { TestAuthority } from '../../src/mesh/test-certificates.ts';
 import { Router, SHIPPED_CONFIGS } from '../router.ts';
-import { ConsoleProcess } from './console-process.ts';
-import { Network, type Host } from './network.ts';
+import { ConsoleProcess, libfaketime } from './console-process.ts';
+import { FLOATING_ADDRESS, Network, type Host } from './network.ts';
 import { now, until } from './time.ts';
 
 /** What a robot adds to each endpoint in ZENOH_CONNECT. Without it, it waits up to 4 s between attempts. */
@@ -16,6 +16,8 @@ export interface SiteOptions {
   routers: 1 | 2;
   /** False leaves the robots' endpoints and every host's TCP as they come. */
   tuned: boolean;
+  /** True lets hosts reach each other, and makes the console a Zenoh peer. Otherwise all goes through the routers. */
+  direct: boolean;
 }
 
 export class Robot {
@@ -65,11 +67,12 @@ export class Robot {
 
 export class Site {
   readonly network: Network;
+  /** The first holds the floating address, which is the one that robots dial. */
   readonly routers: { host: Host; process: Router }[] = [];
   readonly robots: Robot[] = [];
   console!: ConsoleProcess;
   consoleHost!: Host;
-  readonly #options: SiteOptions;
+  readonly options: SiteOptions;
   readonly #authority: TestAuthority;
 
   static async start(options: SiteOptions): Promise<Site> {
@@ -85,8 +88,8 @@ export class Site {
 
   private constructor(network: Network, options: SiteOptions) {
     this.network = network;
-    this.#options = options;
-    this.#authority = new TestAuthority(network.folder);
+    this.options = options;
+    this.#authority = backdated(() => new TestAuthority(network.folder));
   }
 
   /** Waits until the console, in a frame newer than this call, shows every robot in this way. */
@@ -99,13 +102,14 @@ export class Site {
     });
   }
 
-  /** Waits until every router has a connection from everyone else, by its own host's account. */
+  /** Waits until the console has a connection to every router, and they to each other, by their own hosts' account. */
   async untilLinked(): Promise<void> {
-    const others = this.robots.length + this.routers.length;
+    const hosts = [this.consoleHost, ...this.routers.map(({ host }) => host)];
     for (const { host } of this.routers) {
       await until(`everyone to reach ${host.name}`, async () => {
         const sockets = await host.namespace.shell('ss --no-header --numeric --tcp state established');
-        return new Set(sockets.match(/[\d.]+(?=:\d+\s*$)/gm)).size === others;
+        const remotes = new Set(sockets.match(/[\d.]+(?=:\d+\s*$)/gm));
+        return hosts.every((other) => other === host || remotes.has(other.address));
       });
     }
     // Routes are worked out a moment after the links are there.
@@ -121,7 +125,7 @@ export class Site {
   async #build(): Promise<void> {
     const { folder } = this.network;
     const endpoints: string[] = [];
-    for (const name of ['router-a', 'router-b'].slice(0, this.#options.routers)) {
+    for (const name of ['router-a', 'router-b'].slice(0, this.options.routers)) {
       const host = await this.#addHost(name);
       const process = await Router.start({
         folder: join(folder, name),
@@ -132,14 +136,17 @@ export class Site {
       this.routers.push({ host, process });
       endpoints.push(`tls/${host.address}:7447`);
     }
-    const joining = (host: Host, suffix: string): Record<string, string> => ({
+    await this.network.float(this.routers[0]!.host);
+    const { direct } = this.options;
+    if (!direct) await this.network.passOnlyThrough(this.routers.map(({ host }) => host));
+    const joining = (host: Host, through: string[]): Record<string, string> => ({
       ...this.#certificate(host),
       STRANDS_MESH_ACCEPT_PERMISSIVE_ACL: '1',
-      ZENOH_CONNECT: endpoints.map((endpoint) => endpoint + suffix).join(),
+      ZENOH_CONNECT: through.join(),
     });
 
     this.consoleHost = await this.#addHost('console');
-    const variables = joining(this.consoleHost, '');
+    const variables = { ...joining(this.consoleHost, endpoints), ALLSTOP_ROUTERS: direct ? '0' : '1' };
     this.console = new ConsoleProcess(join(folder, 'data'), variables, this.consoleHost.namespace.prefix);
     await this.console.start();
     const { resumePublicKey } = await this.console.do('settings');
@@ -147,7 +154,7 @@ export class Site {
     for (const name of ['arm-1', 'arm-2', 'arm-3']) {
       const host = await this.#addHost(name);
       const robot = new Robot(host, {
-        ...joining(host, this.#options.tuned ? QUICK_RETRY : ''),
+        ...joining(host, [`tls/${FLOATING_ADDRESS}:7447${this.options.tuned ? QUICK_RETRY : ''}`]),
         STRANDS_MESH_AUDIT_DIR: join(folder, 'audit', name),
         STRANDS_MESH_RESUME_PUBLIC_KEY: resumePublicKey!,
       });
@@ -161,7 +168,7 @@ export class Site {
     const host = await this.network.addHost(name);
     const settings = readFileSync(join(SHIPPED_CONFIGS, 'sysctl.conf'), 'utf8');
     // These belong to the namespace. One that this kernel does not have is passed over, as it is at boot.
-    for (const [, key = '', value] of this.#options.tuned ? settings.matchAll(/^-?(net\.ipv4\.\w+) = (\d+)$/gm) : []) {
+    for (const [, key = '', value] of this.options.tuned ? settings.matchAll(/^-?(net\.ipv4\.\w+) = (\d+)$/gm) : []) {
       const path = `/proc/sys/${key.replaceAll('.', '/')}`;
       await host.namespace.shell(`[ ! -e ${path} ] || echo ${value} > ${path}`);
     }
@@ -169,6 +176,17 @@ export class Site {
   }
 
   #certificate({ name, address }: Host): Record<string, string> {
-    return this.#authority.issue(name, { hosts: `IP:${address}` });
+    return backdated(() => this.#authority.issue(name, { hosts: `IP:${address},IP:${FLOATING_ADDRESS}` }));
+  }
+}
+
+/** Has openssl work a day ago. To a clock that is set back an hour, a certificate made just now is not valid yet. */
+function backdated<Result>(issue: () => Result): Result {
+  const { env } = process;
+  process.env = { ...env, LD_PRELOAD: libfaketime(), FAKETIME: '-1d' };
+  try {
+    return issue();
+  } finally {
+    process.env = env;
   }
 }
