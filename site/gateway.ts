@@ -7,9 +7,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../src/demo/network.ts';
 import { GATEWAY } from './programs.ts';
 
-export const SHIPPED = join(import.meta.dirname, '..', 'packaging', 'gateway');
+const SHIPPED = join(import.meta.dirname, '..', 'packaging', 'gateway');
 
-export async function accepting(port: number, child: ChildProcess): Promise<void> {
+async function accepting(port: number, child: ChildProcess): Promise<void> {
   while (child.exitCode === null && child.signalCode === null) {
     const socket = connect(port, '127.0.0.1');
     const accepted = await once(socket, 'connect').then(Boolean, () => false);
@@ -20,7 +20,7 @@ export async function accepting(port: number, child: ChildProcess): Promise<void
   throw new Error(`${child.spawnfile} ended before it listened.`);
 }
 
-export async function kill(child: ChildProcess | undefined): Promise<void> {
+async function kill(child: ChildProcess | undefined): Promise<void> {
   if (child?.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
   child.kill('SIGKILL');
   await once(child, 'exit');
@@ -33,13 +33,13 @@ export class Gateway {
   readonly #words: string[];
 
   /** Joins the mesh that listens on `meshPort`, with the certificate in the fleet's variables if they have one. */
-  static async start(meshPort: number | string, fleet: Record<string, string> = {}): Promise<Gateway> {
-    const gateway = new Gateway(await freePort(), meshPort, fleet);
+  static async start(meshPort: number | string, fleet: Record<string, string> = {}, mode = 'peer'): Promise<Gateway> {
+    const gateway = new Gateway(await freePort(), meshPort, fleet, mode);
     await gateway.restart();
     return gateway;
   }
 
-  private constructor(port: number, meshPort: number | string, fleet: Record<string, string>) {
+  private constructor(port: number, meshPort: number | string, fleet: Record<string, string>, mode: string) {
     const { STRANDS_MESH_TLS_CA: ca, STRANDS_MESH_TLS_CERT: cert, STRANDS_MESH_TLS_KEY: key } = fleet;
     const protocol = ca ? 'tls' : 'tcp';
     const files = {
@@ -56,6 +56,7 @@ export class Gateway {
     this.url = `ws://127.0.0.1:${port}/`;
     this.#words = [
       ...['--config', join(SHIPPED, 'gateway.json5'), '--ws-port', `127.0.0.1:${port}`],
+      ...['--mode', mode],
       ...['--listen', `${protocol}/127.0.0.1:0`, '--connect', `${protocol}/127.0.0.1:${meshPort}`],
       ...overrides.flatMap((override) => ['--cfg', override]),
     ];
