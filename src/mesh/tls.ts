@@ -67,3 +67,24 @@ export function isCurrent(certificate: X509Certificate): boolean {
   const now = Date.now();
   return now >= Date.parse(certificate.validFrom) && now <= Date.parse(certificate.validTo);
 }
+
+const DAY_MS = 86_400_000;
+
+/**
+ * Finishes "The certificate ..." if it is out of date or nearly so: within 30 days of its end, or in the last third of
+ * a short life.
+ */
+export function validityProblem({ validFrom, validTo }: X509Certificate, now = Date.now()): string | null {
+  const [from, to] = [Date.parse(validFrom), Date.parse(validTo)];
+  const at = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+  if (now < from) return `is not valid until ${at(from)}`;
+  if (now > to) return `expired on ${at(to)}`;
+  return to - now < Math.min(30 * DAY_MS, (to - from) / 3) ? `expires on ${at(to)}` : null;
+}
+
+/** The CA certificate that issued ours. Of several, as while a CA is being renewed, the one that lasts longest. */
+export function issuerOf({ roots, certificate }: Tls): X509Certificate | undefined {
+  return roots
+    .filter((root) => certificate.issuer === root.subject && certificate.verify(root.publicKey))
+    .sort((left, right) => Date.parse(right.validTo) - Date.parse(left.validTo))[0];
+}
