@@ -1,10 +1,12 @@
 import { Option, type Command } from 'commander';
+import { registerCertificateCommands } from './certificates.ts';
 import type { ConnectOptions } from './site/connect.ts';
 import { run } from './run.ts';
 
 const setup = (): Promise<typeof import('./site/connect.ts')> => import('./site/connect.ts');
 
 export function registerSiteCommands(program: Command): void {
+  registerCertificateCommands(program);
   program
     .command('connect <endpoints...>')
     .description('save the fleet profile and try it')

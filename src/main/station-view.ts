@@ -4,6 +4,7 @@ import type { PeerRow, Readiness, StopState } from '../shared/fleet.ts';
 import type { HeldStop, StopOutcome, StopStatus } from '../shared/safety.ts';
 import type { LinkStatus, Summary } from '../shared/view.ts';
 import { setConditions } from './alarms/conditions.ts';
+import { CertificateWatch } from './certificate-watch.ts';
 import { peerRow } from './fleet/peer-view.ts';
 import type { Peer } from './fleet/peer.ts';
 import { MAX_PEERS } from './fleet/roster.ts';
@@ -28,6 +29,7 @@ export class StationView {
   readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
   /** Peers whose latest record says more than that a stop was requested. */
   readonly #answerRecorded = new WeakSet<Peer>();
+  readonly #certificates = new CertificateWatch();
   #recordedOutcome: StopOutcome | null = null;
   #lockouts = '';
 
@@ -61,13 +63,15 @@ export class StationView {
   }
 
   raiseAlarms(now: number): void {
-    const { alarms, peers, workstation, rosterFile } = this.#station;
+    const { alarms, peers, workstation, rosterFile, settings, linkUpAt } = this.#station;
+    this.#certificates.lookIfDue(settings, linkUpAt, now);
     const all = [...peers.values()];
     setConditions(alarms.board, {
       peers: all,
       stop: this.stop,
       link: this.link(now),
       history: workstation.history.status(),
+      expiry: this.#certificates.problems(settings),
     });
     alarms.board.age();
     // Who is locked, and under which epoch, is needed again after a restart.
@@ -125,7 +129,8 @@ export class StationView {
 
   async readiness(settingsProblems: string[]): Promise<Readiness> {
     const { credentials, workstation, settings } = this.#station;
-    await credentials.reload();
+    await Promise.all([credentials.reload(), this.#certificates.look(settings)]);
+    const expiry = this.#certificates.problems(settings);
     const link = this.link();
     const history = workstation.history.status();
     const credential = credentials.forResume();
@@ -133,6 +138,7 @@ export class StationView {
     const security = link.encrypted ? 'under mutual TLS' : 'unencrypted';
     return checkReadiness(this.#station, [
       { name: 'Link', ok: link.state === 'up' && link.detail === '', detail: link.detail || `Up, ${security}` },
+      ...(settings.tls ? [{ name: 'Certificates', ok: expiry === '', detail: expiry || 'None is near its end' }] : []),
       { name: 'Settings', ok: problems.length === 0, detail: problems.join(' ') || 'No problems' },
       { name: 'History', ok: history.state !== 'failing', detail: history.detail || 'Being written' },
       {

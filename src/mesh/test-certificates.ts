@@ -9,6 +9,8 @@ export interface CertificateTerms {
   algorithm?: keyof typeof KEY_OPTIONS;
   hosts?: string;
   expired?: boolean;
+  /** When it starts and ends, in days from now. */
+  days?: [number, number];
 }
 
 export class TestAuthority {
@@ -32,7 +34,10 @@ export class TestAuthority {
     const extensions = `-addext subjectAltName=${hosts} -addext extendedKeyUsage=serverAuth,clientAuth`;
     const request = `req -nodes -keyout ${name}.key -out request -subj /CN=${name} ${extensions} -newkey`;
     this.#openssl(request, ...KEY_OPTIONS[algorithm]);
-    const dates = expired ? '-startdate 20200101000000Z -enddate 20200102000000Z' : '-days 2';
+    const [start, end] = (terms.days ?? (expired ? [-2, -1] : [])).map((days) =>
+      new Date(Date.now() + days * 86_400_000).toISOString().replace(/[-:T]|\.\d+/g, ''),
+    );
+    const dates = start && end ? `-startdate ${start} -enddate ${end}` : '-days 2';
     const signing = 'ca -batch -notext -rand_serial -config ca.cnf -cert ca.pem -keyfile ca.key -in request';
     this.#openssl(`${signing} -out ${name}.pem ${dates}`);
     const key = join(this.#dir, `${name}.key`);

@@ -7,9 +7,11 @@ import type { AlarmBoard } from './board.ts';
 export interface Conditions extends Pick<Summary, 'link' | 'history'> {
   peers: Peer[];
   stop: StopStatus | null;
+  /** Which certificates are out of date or nearly so, if any. */
+  expiry?: string;
 }
 
-export function setConditions(board: AlarmBoard, { peers, stop, link, history }: Conditions): void {
+export function setConditions(board: AlarmBoard, { peers, stop, link, history, expiry = '' }: Conditions): void {
   const when = (holds: boolean, cause: string): [null, string][] => (holds ? [[null, cause]] : []);
   const each = (matching: Peer[], cause: (peer: Peer) => string): [string, string][] =>
     matching.map((peer) => [peer.id, `${peer.id}: ${cause(peer)}.`]);
@@ -26,6 +28,7 @@ export function setConditions(board: AlarmBoard, { peers, stop, link, history }:
   board.setCondition('stop-disputed', when(stop?.outcome === 'disputed', stop?.headline ?? ''));
   board.setCondition('link-down', when(link.state === 'down', link.detail));
   board.setCondition('history-failing', when(history.state === 'failing', history.detail));
+  board.setCondition('certificate-expiring', when(expiry !== '', expiry));
   // With the link down nobody can be heard, and that is one alarm rather than one for each peer.
   if (link.state !== 'up') return;
   const lost = peers.filter(({ liveness }) => liveness === 'lost');

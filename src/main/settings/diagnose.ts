@@ -1,10 +1,13 @@
 /** Zenoh retries a failed connection in silence, so we try the same endpoint ourselves to say why it fails. */
+import type { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf, type Address } from '../../mesh/endpoints.ts';
+import { objectIn } from '../../mesh/messages.ts';
 import type { MeshSettings } from '../../mesh/settings.ts';
-import { isCurrent, type Tls } from '../../mesh/tls.ts';
+import { commonName, isCurrent, issuerOf, validityProblem, type Tls } from '../../mesh/tls.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { errorCode } from '../keys/files.ts';
 
@@ -21,10 +24,8 @@ const CAUSES: [RegExp, string][] = [
   [/ENOTFOUND|EAI_/, 'that host name is not known. Check its spelling'],
   [/ABORT_ERR|ETIMEDOUT|UNREACH/, 'it does not answer. Check the address, the network and any firewall'],
   [/ALTNAME/, 'its certificate is not issued for that name or address. Connect by a name that the certificate lists'],
-  [
-    /CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/,
-    "its certificate has expired or is not yet valid. Check it, and this machine's clock",
-  ],
+  [/CERT_HAS_EXPIRED/, "its certificate has expired. Renew it, or correct this machine's clock"],
+  [/CERT_NOT_YET_VALID/, "its certificate is not yet valid. Check this machine's clock"],
   [/SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|CERT_SIGNATURE/, 'its certificate was not issued by the CA named here'],
   [/ALERT/, "it refused our certificate. Check that the fleet's CA issued it for client use"],
   [
@@ -33,10 +34,22 @@ const CAUSES: [RegExp, string][] = [
   ],
 ];
 
+/** Our certificate and its CA's, each with what to call it. */
+export function ownCertificates(tls: Tls | null): [string, X509Certificate][] {
+  if (!tls) return [];
+  const own: [string, X509Certificate][] = [['Our own certificate', tls.certificate]];
+  const issuer = issuerOf(tls);
+  return issuer ? [...own, ["The CA's certificate", issuer]] : own;
+}
+
+export function whyOutOfDate(tls: Tls | null): string | null {
+  const [name, certificate] = ownCertificates(tls).find(([, candidate]) => !isCurrent(candidate)) ?? [];
+  return certificate ? `${name} ${validityProblem(certificate)}. Renew it, or correct this machine's clock.` : null;
+}
+
 export async function whyNoLink({ connect: endpoints, listen, tls }: MeshSettings): Promise<string> {
-  if (tls && !isCurrent(tls.certificate)) {
-    return `Our own certificate is valid only from ${tls.certificate.validFrom} to ${tls.certificate.validTo}.`;
-  }
+  const outOfDate = whyOutOfDate(tls);
+  if (outOfDate) return outOfDate;
   if (endpoints.length === 0) return `Listening on ${listen.join(', ')}, but nothing has connected.`;
   const causes = endpoints.slice(0, MOST_ENDPOINTS).map(async (endpoint) => {
     const address = addressOf(endpoint);
@@ -45,22 +58,53 @@ export async function whyNoLink({ connect: endpoints, listen, tls }: MeshSetting
   return (await Promise.all(causes)).join(' ');
 }
 
-export function whyNoPeers({ namespace, tls }: MeshSettings): string {
-  const access = tls ? ", and that the fleet's access rules admit our certificate" : '';
-  return `Connected, but no peer is heard in the namespace "${namespace}". Check that it is the fleet's${access}.`;
+export function whyNoPeers({ namespace, tls, acl, routers, gateway }: MeshSettings): string {
+  const silence = `Connected, but no peer is heard in the namespace "${namespace}".`;
+  const relay = routers || gateway.length > 0 ? '' : ' Behind a zenohd router, set ALLSTOP_ROUTERS=1.';
+  if (!tls || gateway.length > 0) return `${silence} Check that it is the fleet's.${relay}`;
+  const name = commonName(tls.certificate);
+  if (name === null) return `${silence} Our certificate has no single common name for access rules to admit.${relay}`;
+  if (leavesOut(acl, name))
+    return `${silence} Our certificate is named "${name}", which the access rules here do not list.${relay}`;
+  return `${silence} Check that it is the fleet's, and that the fleet's access rules admit our certificate, "${name}".${relay}`;
 }
 
-async function tryAddress({ host, port }: Address, tls: Tls | null): Promise<string> {
+function leavesOut(acl: MeshSettings['acl'], name: string): boolean {
+  const { default_permission: otherwise, subjects } = objectIn(acl);
+  const admits = (subject: unknown): boolean => {
+    const names = objectIn(subject).cert_common_names;
+    return !Array.isArray(names) || names.includes(name);
+  };
+  return otherwise === 'deny' && Array.isArray(subjects) && !subjects.some(admits);
+}
+
+async function connectTls({ host, port }: Address, tls: Tls): Promise<TLSSocket> {
+  return (await import('node:tls')).connect({
+    host,
+    port,
+    ca: tls.roots.map(String),
+    cert: tls.certificate.toString(),
+    key: tls.privateKey.export({ type: 'pkcs8', format: 'pem' }),
+  });
+}
+
+/** Zenoh does not show the far end's certificate. Undefined if no handshake succeeds. */
+export async function certificateAt(address: Address, tls: Tls): Promise<X509Certificate | undefined> {
+  let socket: TLSSocket | undefined;
+  try {
+    socket = (await connectTls(address, tls)).on('error', () => undefined);
+    await once(socket, 'secureConnect', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    return socket.getPeerX509Certificate();
+  } catch {
+    return undefined;
+  } finally {
+    socket?.destroy();
+  }
+}
+
+async function tryAddress(address: Address, tls: Tls | null): Promise<string> {
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  const socket = tls
-    ? (await import('node:tls')).connect({
-        host,
-        port,
-        ca: tls.roots.map(String),
-        cert: tls.certificate.toString(),
-        key: tls.privateKey.export({ type: 'pkcs8', format: 'pem' }),
-      })
-    : connect({ host, port });
+  const socket = tls ? await connectTls(address, tls) : connect({ host: address.host, port: address.port });
   const reached = new Set<string>();
   for (const stage of ['connect', 'secureConnect']) socket.on(stage, () => reached.add(stage));
   socket.on('error', () => undefined).resume();
@@ -75,6 +119,8 @@ async function tryAddress({ host, port }: Address, tls: Tls | null): Promise<str
     // A plain Zenoh listener reads the TLS greeting as the start of a long message, and waits for the rest.
     const unanswered = signal.aborted && reached.has('connect');
     const code = reached.has('secureConnect') ? 'ALERT' : unanswered ? 'EPROTO' : errorCode(error);
+    if (code === 'ALERT' && tls && !issuerOf(tls))
+      return 'it refused our certificate, which was not issued by the CA named here';
     return CAUSES.find(([pattern]) => pattern.test(code))?.[1] ?? messageOf(error);
   } finally {
     socket.destroy();

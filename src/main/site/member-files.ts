@@ -11,7 +11,6 @@ import { endpointOf, withRole, type Member, type Plan } from './plan.ts';
 
 /** strands-robots refuses a larger file, and then stays off the mesh. */
 const PEER_RULES_BYTES = 256 * 1024;
-const CONSOLE_RULES_BYTES = 1024 * 1024;
 
 /** The shipped router configurations name a router's files. */
 export const stemOf = ({ role }: Member): string => (role === 'router' ? 'router' : 'member');
@@ -22,10 +21,10 @@ export function memberFiles(plan: Plan, templates: string): (member: Member) => 
   const endpoints = routers.map(endpointOf);
   const isLocal = endpoints.every(isLoopback);
   const anyAddress = routers.some(({ hosts: [host = ''] }) => isIPv6(host)) ? '[::]' : '0.0.0.0';
+  // A console links to routers alone, so all that it hears has passed their rules.
   const byName = accessRules(plan, 'by-name');
   const peerRules = JSON.stringify(accessRules(plan, 'by-role'));
-  const consoleRules = JSON.stringify(byName);
-  if (peerRules.length > PEER_RULES_BYTES || consoleRules.length > CONSOLE_RULES_BYTES)
+  if (peerRules.length > PEER_RULES_BYTES)
     throw new Refusal(`The access rules for ${plan.members.length} members are too large to load. Split the site.`);
 
   function routerConfig(router: Member): string {
@@ -72,5 +71,5 @@ export function memberFiles(plan: Plan, templates: string): (member: Member) => 
   return (member): Record<string, string> =>
     member.role === 'router'
       ? { 'zenohd.json5': routerConfig(member) }
-      : { 'mesh.env': environment(member), 'acl.json5': member.role === 'console' ? consoleRules : peerRules };
+      : { 'mesh.env': environment(member), 'acl.json5': peerRules };
 }
