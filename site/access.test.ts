@@ -123,11 +123,27 @@ describe('a generated site', () => {
     await expect.poll(truth).toEqual(all(false, true));
   });
 
-  const OWN = (name: string) => [`strands/${name}/state`, `strands/${name}__left/state`, `strands/x/response/${name}/1`];
-  const OTHERS = ['strands/arm-2/state', 'strands/arm-10/state', 'strands/arm-2/safety/event', 'strands/x/response/arm-2/1'];
-  const [STOP, RESUME, ALL, ONE] = ['strands/safety/estop', 'strands/safety/resume', 'strands/broadcast', 'strands/arm-2/cmd'];
+  const OWN = (name: string) => [
+    `strands/${name}/state`,
+    `strands/${name}__left/state`,
+    `strands/x/response/${name}/1`,
+  ];
+  const OTHERS = [
+    'strands/arm-2/state',
+    'strands/arm-10/state',
+    'strands/arm-2/safety/event',
+    'strands/x/response/arm-2/1',
+  ];
+  const [STOP, RESUME, ALL, ONE] = [
+    'strands/safety/estop',
+    'strands/safety/resume',
+    'strands/broadcast',
+    'strands/arm-2/cmd',
+  ];
   const [WITNESS, RECORD] = ['allstop/consoles/witness', 'allstop/consoles/resume-record'];
-  const [STATUS, REQUEST, REPLY] = ['status/planner', 'request/planner', 'reply/1'].map((key) => `allstop/agents/${key}`) as [string, string, string];
+  const [STATUS, REQUEST, REPLY] = ['status/planner', 'request/planner', 'reply/1'].map(
+    (key) => `allstop/agents/${key}`,
+  ) as [string, string, string];
   const SHARED = [STOP, RESUME, ALL, ONE, WITNESS, RECORD, STATUS, REQUEST, REPLY];
 
   test.for([
@@ -163,7 +179,11 @@ describe('a generated site', () => {
 
   test('once the routers restart, added and renewed members work and a removed one is told why it does not', async () => {
     const lost = { ...variablesOf('lost'), STRANDS_MESH_ACL_FILE: variablesOf('desk').STRANDS_MESH_ACL_FILE! };
-    for (const words of [['add', site, '--robot', 'arm-4'], ['renew', site], ['remove', site, 'lost']])
+    for (const words of [
+      ['add', site, '--robot', 'arm-4'],
+      ['renew', site],
+      ['remove', site, 'lost'],
+    ])
       expect(await allstop(dataDir, {}, ['site', ...words])).toMatchObject({ code: 0 });
     for (const router of routers) await router.restart();
     const robot = startRobot('arm-4');
@@ -171,7 +191,9 @@ describe('a generated site', () => {
     await expect.poll(() => spare.summary.peers.live).toBe(1);
     await shutOut.do('stop');
     await expect.poll(() => shutOut.outcome).toMatch(/unconfirmed|nothing-sent/);
-    await expect.poll(() => shutOut.summary.link.detail).toContain('named "lost", which the access rules here do not list');
+    await expect
+      .poll(() => shutOut.summary.link.detail)
+      .toContain('named "lost", which the access rules here do not list');
     expect(await robot.state()).toMatchObject({ moving: true, locked: false });
     await spare.do('stop');
     await expect.poll(() => robot.state()).toMatchObject({ moving: false, locked: true });
@@ -187,7 +209,9 @@ test("certificates near their end, ours and the router's, raise an alarm and fai
   const both = new RegExp(`Our own certificate expires on .* UTC\\. The certificate of ${listen} expires on`);
   const desk = openConsole(tempDir(), env);
   expect(await allstop(tempDir(), env, ['doctor'])).toMatchObject({ code: 1, stdout: expect.stringMatching(both) });
-  await expect.poll(() => JSON.stringify(desk.alarms.filter(({ kind }) => kind === 'certificate-expiring'))).toMatch(both);
+  await expect
+    .poll(() => JSON.stringify(desk.alarms.filter(({ kind }) => kind === 'certificate-expiring')))
+    .toMatch(both);
 });
 
 test("with the grants of upstream's sample ACL, the console tells locked from unlocked", async () => {
@@ -198,9 +222,22 @@ test("with the grants of upstream's sample ACL, the console tells locked from un
     robots: 'presence state/** health pose imu odom lidar/** hand/** camera/** response/**',
     operators: 'cmd broadcast safety/**',
   };
-  const rule = (id: string, message: string, flows: string[], keys: string[]) => ({ id, messages: [message], flows, permission: 'allow', key_exprs: keys });
+  const rule = (id: string, message: string, flows: string[], keys: string[]) => ({
+    id,
+    messages: [message],
+    flows,
+    permission: 'allow',
+    key_exprs: keys,
+  });
   const rules = [
-    ...Object.entries(published).map(([id, topics]) => rule(id, 'put', ['ingress'], topics.split(' ').map((topic) => `**/${topic}`))),
+    ...Object.entries(published).map(([id, topics]) =>
+      rule(
+        id,
+        'put',
+        ['ingress'],
+        topics.split(' ').map((topic) => `**/${topic}`),
+      ),
+    ),
     rule('subscribe', 'declare_subscriber', ['ingress', 'egress'], ['**']),
     rule('deliver', 'put', ['egress'], ['**']),
   ];

@@ -7,11 +7,13 @@ const ROUTER_TEMPLATES = join(import.meta.dirname, '..', '..', 'packaging', 'zen
 
 function days(text: string): number {
   const value = Number(text);
-  if (!Number.isInteger(value) || value < 1 || value > 3650) throw new InvalidArgumentError('It must be from 1 to 3650.');
+  if (!Number.isInteger(value) || value < 1 || value > 3650)
+    throw new InvalidArgumentError('It must be from 1 to 3650.');
   return value;
 }
 
-const withDays = (command: Command): Command => command.option('--days <days>', 'how long certificates last', days, 365);
+const withDays = (command: Command): Command =>
+  command.option('--days <days>', 'how long certificates last', days, 365);
 
 const withMembers = (command: Command): Command =>
   withDays(command)

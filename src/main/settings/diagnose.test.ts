@@ -20,7 +20,12 @@ test.each([
   ['its certificate is from another CA', (fleet) => foreign(fleet, 'hub'), ours, 'not issued by the CA'],
   ['its certificate is for another name', hub({ hosts: 'DNS:hub.invalid' }), ours, 'not issued for that name'],
   ['its certificate has expired', hub({ expired: true }), ours, 'has expired'],
-  ['ours is from another CA', hub(), (fleet) => foreign(fleet, 'console'), 'refused our certificate, which was not issued'],
+  [
+    'ours is from another CA',
+    hub(),
+    (fleet) => foreign(fleet, 'console'),
+    'refused our certificate, which was not issued',
+  ],
   ['ours has expired', hub(), (fleet) => fleet.issue('console', { expired: true }), 'Our own certificate expired on'],
   ['its certificate is not yet valid', hub({ days: [1, 2] }), ours, 'its certificate is not yet valid'],
   ['ours is not yet valid', hub(), (fleet) => fleet.issue('console', { days: [1, 2] }), 'is not valid until'],

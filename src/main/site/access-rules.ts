@@ -38,7 +38,11 @@ function ownKeys(role: Role, id: string): Grant {
   const topics = id === '*' ? REPORTS.split(' ') : ['**'];
   const isAgent = role === 'agent' || role === 'dispatcher';
   return {
-    sends: [...topics.map((topic) => `strands/${id}/${topic}`), replyKey('*', id, '*'), ...(isAgent ? [statusKey(id)] : [])],
+    sends: [
+      ...topics.map((topic) => `strands/${id}/${topic}`),
+      replyKey('*', id, '*'),
+      ...(isAgent ? [statusKey(id)] : []),
+    ],
     hears: [peerKey(id, 'cmd'), `strands/${id}/response/**`, ...(isAgent ? [requestKey(id)] : [])],
   };
 }

@@ -77,7 +77,13 @@ test("renewing keeps a member's key, and does not need it", async () => {
   const renewed = site.certificateOf(desk);
   const inDays = (days) => validityProblem(renewed, Date.now() + days * 86_400_000)?.replace(/ \d.*/, '');
   expect(renewed.publicKey.equals(old.publicKey)).toBe(true);
-  expect([-2, 0, 334, 336, 366].map(inDays)).toEqual(['is not valid until', undefined, undefined, 'expires on', 'expired on']);
+  expect([-2, 0, 334, 336, 366].map(inDays)).toEqual([
+    'is not valid until',
+    undefined,
+    undefined,
+    'expires on',
+    'expired on',
+  ]);
 });
 
 test('the rules of 10,000 robots fit what strands-robots reads, and larger ones are refused', () => {
