@@ -75,7 +75,7 @@ describe('a generated site', () => {
     while (new Set(endpoints).size < 2) endpoints[endpoints.length > 0 ? 1 : 0] = `127.0.0.1:${await vacantPort()}`;
     const made = await allstop(dataDir, {}, [
       ...['site', 'init', site, '--router', ...endpoints, '--robot', 'arm-1=127.0.0.1', 'arm-2', 'arm-3'],
-      ...['--agent', 'planner', '--dispatcher', 'foreman', '--console', 'desk', 'spare', 'lost'],
+      ...['--agent', 'planner@router-2', '--dispatcher', 'foreman', '--console', 'desk', 'spare', 'lost'],
     ]);
     expect(made).toMatchObject({ code: 0, stderr: '' });
     for (const [index, endpoint] of endpoints.entries()) {
@@ -94,8 +94,7 @@ describe('a generated site', () => {
     const agentDir = scratch();
     const admin = `--admin=${variablesOf('planner').STRANDS_MESH_RESUME_PUBLIC_KEY}`;
     const where = ['--id', 'planner', '--home', scratch(), '--data-dir', agentDir, '--sessions', scratch()];
-    expect(await allstop(agentDir, {}, ['agent', 'enrol', ...where.slice(0, 4), admin])).toMatchObject({ code: 0 });
-    const agent = spawnAgent([...where, '--', 'sleep', '300'], { ...process.env, ...variablesOf('planner') });
+    const agent = spawnAgent([...where, admin, '--', 'sleep', '300'], { ...process.env, ...variablesOf('planner') });
     onTestFinished(async () => void (await agent.end()));
     const states = () => Promise.all(robots.map((robot) => robot.state()));
     const truth = async () => (await states()).map(({ moving, locked }) => ({ moving, locked }));
@@ -170,10 +169,10 @@ describe('a generated site', () => {
 
   test("on a direct link, a robot's own rules keep another from commanding or resuming it", async () => {
     const address = `127.0.0.1:${await vacantPort()}`;
-    const rules = variablesOf('arm-2').STRANDS_MESH_ACL_FILE!;
-    const to = joinAs('arm-2', { ZENOH_CONNECT: '', ZENOH_LISTEN: address, STRANDS_MESH_ACL_FILE: rules }, false);
-    const keys = [STOP, ALL, ONE, RESUME];
-    expect(await passing(joinAs('arm-1', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP, ALL]);
+    const rules = variablesOf('arm-1').STRANDS_MESH_ACL_FILE!;
+    const to = joinAs('arm-1', { ZENOH_CONNECT: '', ZENOH_LISTEN: address, STRANDS_MESH_ACL_FILE: rules }, false);
+    const keys = [STOP, ALL, 'strands/arm-1/cmd', RESUME];
+    expect(await passing(joinAs('arm-2', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP, ALL]);
     expect(await passing(joinAs('planner', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP]);
   });
 

@@ -18,7 +18,7 @@ const withDays = (command: Command): Command =>
 const withMembers = (command: Command): Command =>
   withDays(command)
     .option('--router <host...>', 'where each zenohd is reached, as HOST or HOST:PORT')
-    .option('--robot <name...>', "each robot's peer id, as NAME or NAME=ADDRESS")
+    .option('--robot <name...>', "each robot's peer id, as NAME[=ADDRESS][@ROUTER]")
     .option('--agent <name...>', "each agent's peer id")
     .option('--dispatcher <name...>', 'each agent that also commands robots')
     .option('--console <name...>', 'a name for each console')

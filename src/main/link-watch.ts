@@ -2,7 +2,7 @@ import { uptime } from 'node:os';
 import type { MeshSettings } from '../mesh/settings.ts';
 import type { LinkStatus } from '../shared/view.ts';
 import { ROLL_CALL_MS } from './safety/stop-status.ts';
-import { whyNoLink, whyNoPeers } from './settings/diagnose.ts';
+import { whyNoLink, whyNoPeers, whyOutOfDate } from './settings/diagnose.ts';
 
 /** A first connection may take this long before it counts as down. */
 const CONNECTING_MS = 2500;
@@ -56,7 +56,7 @@ export class LinkWatch {
     const endpoints = [gateway, connect].find((list) => list.length > 0) ?? listen;
     const where = { endpoints, namespace, encrypted: tls !== null };
     if (this.upAt === null) {
-      const detail = this.#gatewayProblem() ?? this.#cause;
+      const detail = whyOutOfDate(tls) ?? this.#gatewayProblem() ?? this.#cause;
       return { ...where, state: now < this.#connectingUntil ? 'connecting' : 'down', detail };
     }
     return {

@@ -46,7 +46,9 @@ export function memberFiles(plan: Plan, templates: string): (member: Member) => 
   }
 
   // The plan's schema admits nothing that a shell would expand.
-  function environment({ name, role }: Member): string {
+  function environment({ name, role, via }: Member): string {
+    // A Zenoh peer with two routers can be cut off for good when one of them dies. A console joins as a router.
+    const router = routers.find((candidate) => candidate.name === via);
     const variables = {
       STRANDS_MESH_AUTH_MODE: 'mtls',
       STRANDS_MESH_NAMESPACE: plan.namespace,
@@ -55,7 +57,7 @@ export function memberFiles(plan: Plan, templates: string): (member: Member) => 
       STRANDS_MESH_TLS_KEY: '$member_folder/member.key',
       STRANDS_MESH_ACL_FILE: '$member_folder/acl.json5',
       STRANDS_MESH_RESUME_PUBLIC_KEY: plan.resumeKeys.join(),
-      ZENOH_CONNECT: endpoints.join(),
+      ZENOH_CONNECT: role === 'console' ? endpoints.join() : router ? endpointOf(router) : endpoints[0],
       ...(role === 'console'
         ? { ALLSTOP_ROUTERS: '1' }
         : { ZENOH_LISTEN: `tls/${isLocal ? '127.0.0.1' : anyAddress}:0` }),

@@ -29,6 +29,8 @@ const memberSchema = z.strictObject({
     z.string().refine(isHost, { error: ({ input }) => `"${String(input)}" is not a host's name or address` }),
   ),
   port: z.int().min(1).max(65_535).optional(),
+  /** The router that a robot or an agent dials, if not the first. */
+  via: z.string().optional(),
 });
 export type Member = z.infer<typeof memberSchema>;
 
@@ -47,17 +49,18 @@ export function endpointOf({ hosts: [host = ''], port = 7447 }: Member): string 
   return `tls/${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
 }
 
-/** Members as typed: `NAME` or `NAME=HOST,HOST`, and for a router `[NAME=]HOST[:PORT][,HOST]`. */
+/** Members as typed: `NAME[=HOST,HOST][@ROUTER]`, and for a router `[NAME=]HOST[:PORT][,HOST]`. */
 export function parseMembers(typed: Partial<Record<Role, string[]>>, taken: string[]): Member[] {
   let routers = 0;
   const nextRouterName = (): string => (taken.includes(`router-${++routers}`) ? nextRouterName() : `router-${routers}`);
   return ROLES.flatMap((role) =>
     (typed[role] ?? []).map((text): Member => {
-      const [, name, list] = /^(?:([^=]*)=)?(.*)$/s.exec(text) as (string | undefined)[];
-      const hosts = (list ?? '').split(',');
-      if (role !== 'router') return name === undefined ? { name: text, role, hosts: [] } : { name, role, hosts };
+      const [, name, list = '', via] = /^(?:([^=]*)=)?(.*?)(?:@(.*))?$/s.exec(text) as (string | undefined)[];
+      const hosts = list.split(',');
+      if (role !== 'router')
+        return name === undefined ? { name: list, role, hosts: [], via } : { name, role, hosts, via };
       const { host = '', port } = addressOf(parseEndpoint(hosts[0] ?? '', 'The router', true)) ?? {};
-      return { name: name ?? nextRouterName(), role, hosts: [host, ...hosts.slice(1)], port };
+      return { name: name ?? nextRouterName(), role, hosts: [host, ...hosts.slice(1)], port, via };
     }),
   );
 }
@@ -68,7 +71,12 @@ export function checkPlan(plan: Plan): void {
   // Each member has a folder, and some file systems ignore case.
   const retired = new Set(plan.retired.map((name) => name.toLowerCase()));
   const seen = new Set<string>();
-  for (const { name } of plan.members) {
+  const routers = withRole(plan, 'router');
+  for (const { name, role, via } of plan.members) {
+    if (via !== undefined && (role === 'router' || role === 'console'))
+      throw new Refusal(`A ${role} links to every router, so leave out "@${via}".`);
+    if (via !== undefined && !routers.some((router) => router.name === via))
+      throw new Refusal(`${name} is to dial "${via}", but the site has no such router.`);
     const folded = name.toLowerCase();
     if (retired.has(folded))
       throw new Refusal(`${name} was removed, and its old certificate would work again. Choose another name.`);
@@ -77,6 +85,6 @@ export function checkPlan(plan: Plan): void {
   }
   for (const role of ['router', 'console'] as const)
     if (withRole(plan, role).length === 0) throw new Refusal(`A site needs at least one ${role}.`);
-  const endpoints = withRole(plan, 'router').map(endpointOf);
+  const endpoints = routers.map(endpointOf);
   if (new Set(endpoints).size < endpoints.length) throw new Refusal('Two routers cannot have the same address.');
 }

@@ -46,6 +46,7 @@ test.each([
   [{ router: ['0.0.0.0'] }, "not a host's name"],
   [{ router: ['tcp/hub:7447'] }, 'must use tls'],
   [{ router: ['hub', 'hub:7447'] }, 'same address'],
+  [{ robot: ['arm@router-2'] }, 'no such router'],
   [{ router: [] }, 'at least one router'],
   [{ resumeKey: ['$(date)'] }, 'allstop key'],
 ])('%j is refused, and nothing is written', async (changes, cause) => {
@@ -66,6 +67,15 @@ test('a refused change leaves the site as it was, and a removed name never comes
   mkdirSync(join(dir, 'changing'));
   await expect(site.add({ robot: ['arm-2'], days: 1 })).rejects.toThrow('Another command');
   expect(contents()).toEqual(before);
+});
+
+test('a robot dials one router and a console all, and a removed router hands its robots to the first', async () => {
+  const { site, read } = await made({ router: ['a', 'east=b'], robot: ['arm-1', 'arm-2=10.0.0.2@east'] });
+  const dialled = () =>
+    ['arm-1', 'arm-2', 'desk'].map((name) => /ZENOH_CONNECT="(.*)"/.exec(read(`members/${name}/mesh.env`))[1]);
+  expect(dialled()).toEqual(['tls/a:7447', 'tls/b:7447', 'tls/a:7447,tls/b:7447']);
+  await site.remove(['east'], []);
+  expect(dialled()).toEqual(['tls/a:7447', 'tls/a:7447', 'tls/a:7447']);
 });
 
 test("renewing keeps a member's key, and does not need it", async () => {

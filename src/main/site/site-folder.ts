@@ -116,7 +116,9 @@ export class SiteFolder {
       if (unknown !== undefined) throw new Refusal(`The site has no resume key ${unknown}.`);
       await this.#prepare({
         ...plan,
-        members: plan.members.filter((member) => !removed.includes(member)),
+        members: plan.members
+          .filter((member) => !removed.includes(member))
+          .map((member) => (names.includes(member.via ?? '') ? { ...member, via: undefined } : member)),
         resumeKeys: plan.resumeKeys.filter((key) => !resumeKeys.includes(key)),
         retired: [...plan.retired, ...removed.map(({ name }) => name)],
       })();
