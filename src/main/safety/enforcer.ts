@@ -142,12 +142,13 @@ export class Enforcer {
       this.#broadcastIsForSilent = true;
     }
     scheduler.request('direct', 'stop', () => {
-      const live = due.filter(({ isLive }) => isLive);
+      const left = stillPursued(due);
+      const live = left.filter(({ isLive }) => isLive);
       const turn = this.#rotation++;
       const ordered = [
         ...rotated(live, turn),
         ...rotated(
-          due.filter(({ isLive }) => !isLive),
+          left.filter(({ isLive }) => !isLive),
           turn * DIRECT_BATCH,
         ),
       ];
@@ -156,7 +157,7 @@ export class Enforcer {
       if (live.some(({ wireId, stop }) => !wireId && stop.view.state.startsWith('still-')))
         this.#lockWatch.recheckSoon();
       const sentAt = performance.now();
-      for (const { stop, liveness } of due) {
+      for (const { stop, liveness } of left) {
         stop.sent = true;
         const slowest = liveness === 'lost' ? SLOWEST.lostStop : SLOWEST.stop;
         stop.stopDueAt =
@@ -235,7 +236,7 @@ export class Enforcer {
     if (due.length === 0 || commander.isAnswering(now)) return;
     scheduler.request('broadcast', 'status-probe', () => {
       const { sentAt } = commander.send('status', null);
-      for (const { stop } of due)
+      for (const { stop } of stillPursued(due))
         stop.statusDueAt = sentAt + Math.min(SLOWEST.status, 150 * 1.4 ** stop.statusesSent++);
       this.#context.wake();
     });
@@ -246,6 +247,11 @@ export class Enforcer {
     if (dueAt > now) this.#context.wake(dueAt - now);
     return dueAt <= now;
   }
+}
+
+/** A send waits its turn, and meanwhile a resume may end a peer's stop. */
+function stillPursued(peers: Peer[]): Pursued[] {
+  return peers.filter((peer): peer is Pursued => peer.stop !== null);
 }
 
 function needsStop(attempt: StopAttempt, now: number): boolean {
