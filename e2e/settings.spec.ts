@@ -1,10 +1,12 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
 import { Fleet } from '../src/demo/fleet.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
 import { publicKeyText } from '../src/mesh/signing.ts';
+import { TestAuthority } from '../src/mesh/test-certificates.ts';
 import { expect, test as base } from './support/fixture.ts';
 import { recorded } from './support/records.ts';
 import {
@@ -83,6 +85,63 @@ test('a broken profile never falls back to the demo', async ({ launch, dataDir }
   await button(page, 'Open the demo').click();
   await demoIsLive(page);
   await expect(stopBanner(page)).toContainText('No stop is held');
+});
+
+test('a second fleet is added, switched to and removed, but not while a stop is held', async ({ page, fleet }) => {
+  await fillConnectForm(page, `127.0.0.1:${await freePort()}`);
+  await page.getByLabel('Fleet name').fill('Workshop');
+  await button(page, 'Save and connect').click();
+  await button(page, 'Add a fleet').click();
+  await page.getByLabel('Fleet name').fill('North hall');
+  await page.getByLabel('Address').fill(fleet.address);
+  await page.getByLabel('No encryption').check();
+  await page.getByText('Advanced').click();
+  await page.getByLabel('Namespace').fill(DEMO_NAMESPACE);
+  await button(page, 'Save the fleet').click();
+  await expect(page.getByRole('banner')).toContainText('Workshop');
+
+  await button(page, 'Switch to North hall').click();
+  await expect(page.getByRole('banner')).toContainText('North hall');
+  await expect(consoleStatus(page)).toContainText('3 live');
+  await expect(page.getByLabel('Address')).toHaveValue(fleet.address);
+  await stopFleet(page);
+  await openScreen(page, 'Settings');
+  await button(page, 'Switch to Workshop').click();
+  await expect(failureOn(page)).toContainText('A stop is held on North hall');
+  expect(fleet.locked()).toBe(3);
+  expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
+  await button(page, 'Remove Workshop').click();
+  await expect(page.getByRole('table', { name: 'Saved fleets' })).not.toContainText('Workshop');
+});
+
+test('a missing or permissive ACL, and a gateway, show in the status bar', async ({ page, dataDir }) => {
+  const files = new TestAuthority(dataDir).issue('console');
+  const acl = join(dataDir, 'acl.json5');
+  writeFileSync(acl, "{ enabled: true, default_permission: 'allow', rules: [], subjects: [], policies: [] }");
+  const addresses = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`].join(', ');
+  await openScreen(page, 'Settings');
+  await page.getByLabel('Behind routers').check();
+  await page.getByLabel('Address').fill(addresses);
+  await page.getByLabel('CA certificate file').fill(files.STRANDS_MESH_TLS_CA);
+  await page.getByLabel('This console’s certificate file').fill(files.STRANDS_MESH_TLS_CERT);
+  await page.getByLabel('Its private key file').fill(files.STRANDS_MESH_TLS_KEY);
+  await button(page, 'Save and connect').click();
+  await expect(consoleStatus(page)).toContainText('No ACL given');
+
+  await page.getByLabel('ACL file').fill(acl);
+  await button(page, 'Save and connect').click();
+  await expect(consoleStatus(page)).toContainText('Permissive ACL');
+  await expect(page.getByRole('main')).toContainText('The ACL allows whatever it does not forbid');
+  await page.reload();
+  await openScreen(page, 'Settings');
+  await expect(page.getByLabel('Behind routers')).toBeChecked();
+  await expect(page.getByLabel('Address')).toHaveValue(addresses);
+
+  await page.getByLabel('Gateway (WebSocket)').check();
+  await page.getByLabel('Address').fill(`ws://127.0.0.1:${await freePort()}`);
+  await button(page, 'Save and connect').click();
+  await expect(consoleStatus(page)).toContainText('via gateway');
+  await expect(consoleStatus(page)).not.toContainText('ACL');
 });
 
 test('an operator is enrolled and revoked, and a name stays text', async ({ page }) => {

@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { defaultDataDir } from '../main/data-dir.ts';
+import { activeHome, defaultDataDir, type FleetHome } from '../main/data-dir.ts';
 
 export const EXIT = { confirmed: 0, unconfirmed: 1, usage: 2 } as const;
 
 /** The options that every command takes. */
 export interface CommonOptions {
   dataDir: string;
+  /** Read once, so that a switch made elsewhere cannot split one command between two fleets. */
+  home: FleetHome;
   demo: boolean;
   json: boolean;
   yes: boolean;
@@ -14,5 +16,6 @@ export interface CommonOptions {
 
 export function commonOptions(command: Command): CommonOptions {
   const { dataDir, demo = false, json = false, yes = false } = command.optsWithGlobals<Partial<CommonOptions>>();
-  return { dataDir: dataDir === undefined ? defaultDataDir() : resolve(dataDir), demo, json, yes };
+  const dir = dataDir === undefined ? defaultDataDir() : resolve(dataDir);
+  return { dataDir: dir, home: activeHome(dir, process.env), demo, json, yes };
 }

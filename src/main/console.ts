@@ -1,6 +1,7 @@
 /** The whole console as one object, which the Electron and browser hosts serve. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { linkVariablesIn, resolveSettings } from '../mesh/settings.ts';
+import { linkVariablesIn, resolveSettings, type MeshSettings } from '../mesh/settings.ts';
+import { siteOf } from '../mesh/site.ts';
 import type { Environment } from '../mesh/variables.ts';
 import {
   actionSchemas,
@@ -13,6 +14,7 @@ import type { Profile } from '../shared/profile.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { StopStatus } from '../shared/safety.ts';
 import type { SettingsView, Update } from '../shared/view.ts';
+import { activeHome, savedActiveFleet, type FleetHome } from './data-dir.ts';
 import type { DemoLauncher } from './demo-fleet.ts';
 import { peerDetail } from './fleet/peer-view.ts';
 import { describeIssues } from './json-file.ts';
@@ -23,7 +25,8 @@ import { recoveryHandlers } from './recovery/recovery.ts';
 import { nothingSent } from './safety/stop-status.ts';
 import { Session } from './session.ts';
 import { recordUnsentStop } from './workstation.ts';
-import { chooseFleet, recordProfile, saveProfile, type FleetChoice } from './settings/fleet-choice.ts';
+import { recordFleetChange, recordProfile, type FleetChoice } from './settings/fleet-choice.ts';
+import { choiceAt, refuseToLeave, SavedFleets } from './settings/saved-fleets.ts';
 
 const CONNECT_PATIENCE_MS = 3000;
 
@@ -42,6 +45,9 @@ export function openConsole(options: ConsoleOptions): ConsoleService {
 class Console implements ConsoleService {
   readonly #options: ConsoleOptions;
   readonly #publisher = new Publisher(() => this.#scene());
+  readonly #fleets: SavedFleets;
+  /** The fleet that is open, or that the demo was opened from. A switch made elsewhere never moves it. */
+  #home: FleetHome;
   #session: Session;
   #handlers: Handlers;
   #switching: Promise<void> = Promise.resolve();
@@ -50,7 +56,9 @@ class Console implements ConsoleService {
 
   constructor(options: ConsoleOptions) {
     this.#options = options;
-    const choice = options.demo ? null : chooseFleet(options.dataDir, options.env);
+    this.#fleets = new SavedFleets(options.dataDir, options.env);
+    this.#home = activeHome(options.dataDir, options.env);
+    const choice = options.demo ? null : choiceAt(this.#home);
     this.#session = this.#open(choice === null || choice.firstRun ? options.launchDemo : choice);
     this.#handlers = this.#handlersFor(this.#session);
   }
@@ -102,13 +110,16 @@ class Console implements ConsoleService {
 
   #open(fleet: FleetChoice | DemoLauncher): Session {
     const { dataDir, env } = this.#options;
-    return new Session({ dataDir, env, onChange: (): void => this.#publisher.changed() }, fleet);
+    return new Session({ dataDir, env, home: this.#home, onChange: (): void => this.#publisher.changed() }, fleet);
   }
 
   /** The new session opens before the old one closes, so that there is no moment without a way to stop. */
-  async #switchTo(fleet: FleetChoice | DemoLauncher): Promise<Session> {
+  async #switchTo(fleet: FleetChoice | DemoLauncher, home: FleetHome, check?: () => void): Promise<Session> {
+    await this.#session.station?.save();
+    // With no wait between this and the change, so that a stop pressed a moment ago is not left behind.
+    check?.();
     const old = this.#session;
-    await old.station?.save();
+    this.#home = home;
     const session = (this.#session = this.#open(fleet));
     this.#handlers = this.#handlersFor(session);
     this.#switching = this.#switching.then(() => old.close()).catch((error: unknown) => session.station?.fault(error));
@@ -117,11 +128,14 @@ class Console implements ConsoleService {
   }
 
   async #connectFleet(profile: Profile): Promise<ActionResults['connectFleet']> {
-    const { dataDir, env } = this.#options;
-    const { settings, problems } = resolveSettings(env, profile);
+    const home = this.#home;
+    const { settings, problems } = resolveSettings(home.env, profile);
     if (!settings) throw new Refusal(problems[0]);
-    await saveProfile(dataDir, profile);
-    const session = await this.#switchTo({ settings, problems, profile, firstRun: false });
+    if (this.#wouldLeaveLivePeers(settings)) this.#requireNoStop();
+    await this.#fleets.save(home, profile);
+    const session = await this.#switchTo({ settings, problems, profile, firstRun: false }, home, () => {
+      if (this.#home.id !== home.id) throw new Refusal('Saved, but the console has switched to another fleet.');
+    });
     recordProfile(session.workstation, profile);
     const station = session.requireStation();
     const connected = (): boolean => [...station.peers.values()].some(({ isLive }) => isLive);
@@ -136,14 +150,37 @@ class Console implements ConsoleService {
 
   async #openDemo(): Promise<void> {
     if (this.#session.isDemo) return;
-    if (this.#session.station?.view.stop)
-      throw new Refusal('A stop is held on the real fleet. Resume before opening the demo.');
-    await this.#switchTo(this.#options.launchDemo);
+    await this.#switchTo(this.#options.launchDemo, this.#home, () => this.#requireNoStop());
+  }
+
+  async #switchFleet(id: string): Promise<void> {
+    const home = this.#fleets.destination(this.#home, id);
+    if (home.id !== this.#home.id || this.#session.isDemo || !this.#session.station) {
+      const { workstation, station } = await this.#switchTo(choiceAt(home), home, () => this.#requireNoStop());
+      recordFleetChange(workstation, `Switched to the fleet "${station?.settings.name ?? id}"`);
+    }
+    await this.#fleets.remember(home.id);
+  }
+
+  /** An address that reaches nobody may be mended while a stop is held, since that is how the stop gets through. */
+  #wouldLeaveLivePeers(next: MeshSettings): boolean {
+    const { station } = this.#session;
+    if (!station || ![...station.peers.values()].some(({ isLive }) => isLive)) return false;
+    const site = siteOf(station.settings);
+    const moved = site.length > 0 && !siteOf(next).some((address) => site.includes(address));
+    return moved || next.namespace !== station.settings.namespace;
+  }
+
+  #requireNoStop(): void {
+    const { station, isDemo } = this.#session;
+    if (!station || isDemo) return;
+    if (station.latch.stops.length > 0) refuseToLeave(station.settings.name);
+    if (station.resumer.active) throw new Refusal('A resume is under way. Wait for it to end.');
   }
 
   async #settings(session: Session): Promise<SettingsView> {
-    const { dataDir, env } = this.#options;
-    const { profile } = chooseFleet(dataDir, env);
+    const { dir: dataDir, env } = this.#home;
+    const { profile } = choiceAt(this.#home);
     const credentials = this.#credentials(session);
     await credentials.reload();
     return {
@@ -191,6 +228,16 @@ class Console implements ConsoleService {
       silenceAlarms: () => station().alarms.board.silence(),
       settings: () => this.#settings(session),
       connectFleet: (profile) => this.#connectFleet(profile),
+      savedFleets: () => ({ fleets: this.#fleets.list(), remembered: savedActiveFleet(this.#options.dataDir) }),
+      addFleet: async (profile) => {
+        await this.#fleets.add(profile);
+        recordProfile(this.#session.workstation, profile);
+      },
+      switchFleet: ({ id }) => this.#switchFleet(id),
+      removeFleet: async ({ id }) => {
+        const { name } = await this.#fleets.remove(this.#home, id);
+        recordFleetChange(this.#session.workstation, `Removed the fleet profile "${name}"`);
+      },
       openDemo: () => this.#openDemo(),
       setOverrideCode: ({ code }) => this.#realCredentials(session).setOverrideCode(code),
       importResumeKey: ({ pem, passphrase }) => this.#realCredentials(session).importResumeKey(pem, passphrase),

@@ -1,12 +1,60 @@
+/** Where things are kept. Each saved fleet has a whole folder to itself: history, keys, roster and held stops. */
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
+import { linkVariablesIn, withoutFleetVariables } from '../mesh/settings.ts';
+import type { Environment } from '../mesh/variables.ts';
+import { errorCode } from './keys/files.ts';
+
+/** The fleet that lives at the top of the data folder, and the only one that variables can describe. */
+export const DEFAULT_FLEET = 'default';
+/** Stands in when it cannot be told which fleet is meant. It never has a profile, so nothing is sent. */
+export const UNKNOWN_FLEET = '_unknown';
+export const FLEET_ID = /^[a-z0-9][a-z0-9-]{0,63}$/;
+
+export interface FleetHome {
+  id: string;
+  dir: string;
+  /** The environment as this fleet may see it. */
+  env: Environment;
+}
+
+export const addedFleetsDir = (dataDir: string): string => join(dataDir, 'profiles');
+export const activeFleetPath = (dataDir: string): string => join(dataDir, 'active-fleet');
 
 export function defaultDataDir(): string {
   const chosen = process.env.ALLSTOP_DATA_DIR?.trim() ?? '';
   return chosen === '' ? envPaths('allstop', { suffix: '' }).data : chosen;
 }
 
+export function homeOf(dataDir: string, env: Environment, id: string): FleetHome {
+  if (id === DEFAULT_FLEET) return { id, dir: dataDir, env };
+  return { id, dir: join(addedFleetsDir(dataDir), id), env: withoutFleetVariables(env) };
+}
+
+/** The fleet that was last switched to. */
+export function savedActiveFleet(dataDir: string): string {
+  try {
+    return idOrUnknown(dataDir, readFileSync(activeFleetPath(dataDir), 'utf8').trim());
+  } catch (error) {
+    if (errorCode(error) === '') throw error;
+    return existsSync(addedFleetsDir(dataDir)) ? UNKNOWN_FLEET : DEFAULT_FLEET;
+  }
+}
+
+/** The fleet that ALLSTOP_FLEET names, else the one that the fleet's own variables describe, else the saved choice. */
+export function activeHome(dataDir: string, env: Environment): FleetHome {
+  const named = env.ALLSTOP_FLEET?.trim();
+  if (named) return homeOf(dataDir, env, idOrUnknown(dataDir, named));
+  return homeOf(dataDir, env, linkVariablesIn(env).length > 0 ? DEFAULT_FLEET : savedActiveFleet(dataDir));
+}
+
 /** The folder that holds the history and the keys. The demo has its own, so that it never touches a real fleet's. */
 export function storageDir(dataDir: string, demo: boolean): string {
-  return demo ? join(dataDir, 'demo') : dataDir;
+  return demo ? join(dataDir, 'demo') : activeHome(dataDir, process.env).dir;
+}
+
+function idOrUnknown(dataDir: string, id: string): string {
+  const known = id === DEFAULT_FLEET || (FLEET_ID.test(id) && existsSync(join(addedFleetsDir(dataDir), id)));
+  return known ? id : UNKNOWN_FLEET;
 }

@@ -3,10 +3,11 @@ import type { MeshSettings } from '../mesh/settings.ts';
 import type { Environment } from '../mesh/variables.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { Summary } from '../shared/view.ts';
-import { storageDir } from './data-dir.ts';
+import { DEFAULT_FLEET, homeOf, storageDir, type FleetHome } from './data-dir.ts';
 import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
 import { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
+import { exposureOf } from './settings/exposure.ts';
 import type { FleetChoice } from './settings/fleet-choice.ts';
 import { Station } from './station.ts';
 import { demoEnvironment, openWorkstation, type Workstation } from './workstation.ts';
@@ -14,6 +15,8 @@ import { demoEnvironment, openWorkstation, type Workstation } from './workstatio
 export interface SessionOptions {
   dataDir: string;
   env: Environment;
+  /** Which saved fleet this is. Without one, it is the fleet at the top of the data folder. */
+  home?: FleetHome;
   onChange: () => void;
 }
 
@@ -25,14 +28,21 @@ export class Session {
   station: Station | null = null;
   demo: DemoFleet | null = null;
   problems: string[] = [];
+  /** What the settings alone say of the fleet. */
+  readonly #about: Pick<Summary, 'fleetId' | 'exposure' | 'viaGateway'> = {};
+  readonly #savedName: string | undefined;
   readonly #onChange: () => void;
   /** Tampering that was found before there was an alarm board. */
   #tampering: string | null = null;
 
-  constructor({ dataDir, env, onChange }: SessionOptions, fleet: FleetChoice | DemoLauncher) {
+  constructor(
+    { dataDir, env, home = homeOf(dataDir, env, DEFAULT_FLEET), onChange }: SessionOptions,
+    fleet: FleetChoice | DemoLauncher,
+  ) {
     this.isDemo = typeof fleet === 'function';
     this.#onChange = onChange;
-    this.workstation = openWorkstation(storageDir(dataDir, this.isDemo), this.isDemo ? demoEnvironment(env) : env, {
+    const place = this.isDemo ? { dir: storageDir(dataDir, true), env: demoEnvironment(env) } : home;
+    this.workstation = openWorkstation(place.dir, place.env, {
       onStatus: onChange,
       onTampered: (message): void => this.#onTampered(message),
       onCheckpoint: (): void => this.station?.evidence?.witness.announce(),
@@ -41,6 +51,12 @@ export class Session {
     if (typeof fleet === 'function') this.opened = this.#openDemo(fleet);
     else {
       this.problems = [...fleet.problems];
+      this.#savedName = fleet.profile?.name;
+      this.#about = {
+        fleetId: home.id,
+        exposure: fleet.settings && exposureOf(fleet.settings),
+        viaGateway: Boolean(fleet.settings?.gateway.length),
+      };
       if (fleet.settings) this.#join(fleet.settings);
       this.opened = Promise.resolve();
     }
@@ -67,6 +83,7 @@ export class Session {
     if (station) {
       const summary: Summary = {
         ...station.view.summary(),
+        ...this.#about,
         mode,
         settingsProblems: [...problems, ...station.view.problems()],
       };
@@ -74,7 +91,8 @@ export class Session {
     }
     const summary: Summary = {
       mode,
-      fleetName: starting ? 'Demo fleet' : 'No fleet',
+      fleetId: this.#about.fleetId,
+      fleetName: starting ? 'Demo fleet' : (this.#savedName ?? 'No fleet'),
       consoleId: '',
       operator: workstation.operator,
       settingsProblems: problems,

@@ -65,6 +65,22 @@ const LINK_VARIABLES = [
   'STRANDS_MESH_TLS_KEY',
 ];
 
+const FLEET_VARIABLES = new Set([
+  ...LINK_VARIABLES,
+  'STRANDS_MESH_I_KNOW_THIS_IS_INSECURE',
+  'STRANDS_MESH_ACL_FILE',
+  'STRANDS_MESH_ACCEPT_PERMISSIVE_ACL',
+  'STRANDS_MESH_OVERRIDE_CODE',
+  'STRANDS_MESH_RESUME_SIGNING_KEY_FILE',
+  'STRANDS_MESH_RESUME_PUBLIC_KEY',
+  'ALLSTOP_RESUME_SCHEME',
+]);
+
+/** One fleet's address, consent and secrets must not be applied to another. Rates and time limits are kept. */
+export function withoutFleetVariables(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !FLEET_VARIABLES.has(name)));
+}
+
 /** The variables that are set and say which fleet to join. */
 export function linkVariablesIn(env: Environment): string[] {
   return LINK_VARIABLES.filter((name) => env[name]?.trim());
@@ -167,7 +183,7 @@ function resolveAcl(variables: Variables, profile: Profile): MeshSettings['acl']
   return variables.orDefault(() => {
     const path = variables.text('STRANDS_MESH_ACL_FILE') ?? profile.aclFile;
     const name = variables.nameOr('STRANDS_MESH_ACL_FILE', 'The ACL file');
-    if (!path) return variables.flag('STRANDS_MESH_ACCEPT_PERMISSIVE_ACL') ? 'permissive' : null;
+    if (!path) return variables.consent('STRANDS_MESH_ACCEPT_PERMISSIVE_ACL') ? 'permissive' : null;
     let acl: unknown;
     try {
       acl = JSON5.parse(readNamedFile(path));

@@ -4,6 +4,7 @@ import type { HistoryStatus } from './history.ts';
 import type { Profile, ResumeScheme } from './profile.ts';
 import type { AgentView } from './recovery.ts';
 import type { Operator, OtherConsole, ResumeStatus, StopStatus } from './safety.ts';
+import type { Exposure } from './site.ts';
 
 export interface LinkStatus {
   state: 'connecting' | 'up' | 'down';
@@ -18,6 +19,10 @@ export interface Summary {
   /** `unconfigured` has no mesh session: the settings are missing or broken, and a stop reads "nothing sent". */
   mode: 'demo' | 'fleet' | 'unconfigured';
   fleetName: string;
+  /** Which saved fleet is open. Absent in the demo. */
+  fleetId?: string;
+  exposure?: Exposure | null;
+  viaGateway?: boolean;
   consoleId: string;
   operator: string;
   /** Each names the variable or profile field at fault. */

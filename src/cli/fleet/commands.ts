@@ -1,5 +1,6 @@
 /** The commands that look at the fleet, and resume. */
 import { namesOf } from '../../main/safety/stop-status.ts';
+import { exposureOf } from '../../main/settings/exposure.ts';
 import { actionSchemas } from '../../shared/contract.ts';
 import type { PeerRow } from '../../shared/fleet.ts';
 import { countOf } from '../../shared/plain-text.ts';
@@ -7,7 +8,7 @@ import { Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
-import { byId, milliseconds } from './format.ts';
+import { byId, fleetLine, fleetOf, milliseconds } from './format.ts';
 import { withFleet } from './join.ts';
 
 export function peers(options: CommonOptions): Promise<Outcome> {
@@ -17,6 +18,7 @@ export function peers(options: CommonOptions): Promise<Outcome> {
     const heard = ({ lastHeardAt }: PeerRow): string =>
       lastHeardAt === null ? 'now' : `${Math.round((Date.now() - lastHeardAt) / 1000)} s ago`;
     const lines = [
+      fleetLine(fleetOf(station)),
       ...table(
         ['PEER', 'TYPE', 'HOST', 'LINK', 'HEARD', 'ACTIVITY', 'MOTION', 'LOCKOUT', 'TASK'],
         rows.map((row) => [
@@ -45,7 +47,10 @@ export function peers(options: CommonOptions): Promise<Outcome> {
 export function doctor(options: CommonOptions): Promise<Outcome> {
   return withFleet(options, async (station) => {
     const readiness = await station.view.readiness([]);
+    const exposure = exposureOf(station.settings);
     const lines = [
+      fleetLine(fleetOf(station)),
+      ...(exposure ? [exposure.detail] : []),
       ...table(
         ['CHECK', 'RESULT', 'DETAIL'],
         readiness.checks.map(({ name, ok, detail }) => [name, ok ? 'ok' : 'PROBLEM', detail]),
@@ -80,13 +85,14 @@ export function resume(options: CommonOptions, given: { reason?: string }): Prom
       const locked = [...station.peers.values()].filter(({ lockout }) => lockout === 'locked');
       const holders = [...new Set(latch.stops.map(({ operator, issuer }) => operator ?? issuer))].join(', ');
       await confirm(
-        `Lift the lockout on ${namesOf(locked, 12) || 'no known peer'}${holders ? `, stopped by ${holders}` : ''}?`,
+        `${station.settings.name}: Lift the lockout on ${namesOf(locked, 12) || 'no known peer'}${holders ? `, stopped by ${holders}` : ''}?`,
         'resume',
       );
     }
     const status = await resumer.resume(data.reason, askedAt);
     const rows = station.view.rows().sort(byId);
     const lines = [
+      fleetLine(fleetOf(station)),
       ...table(
         ['PEER', 'RESUME', 'AFTER', 'SEEN'],
         rows.map(({ id, resume: seen }) => [id, seen?.state ?? '', milliseconds(seen?.releasedMs), seen?.detail ?? '']),

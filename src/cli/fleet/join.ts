@@ -4,7 +4,7 @@ import { demoSettings } from '../../demo/network.ts';
 import { runningDemoPort } from '../../demo/running.ts';
 import { storageDir } from '../../main/data-dir.ts';
 import { ROLL_CALL_MS } from '../../main/safety/stop-status.ts';
-import { chooseFleet } from '../../main/settings/fleet-choice.ts';
+import { choiceAt } from '../../main/settings/saved-fleets.ts';
 import { Station } from '../../main/station.ts';
 import { demoEnvironment, openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { ResolvedSettings } from '../../mesh/settings.ts';
@@ -14,20 +14,19 @@ import { printLines, UsageError } from '../output.ts';
 
 const CONNECT_MS = 3000;
 
-export function settingsFor({ dataDir, demo }: CommonOptions): ResolvedSettings {
-  if (!demo) return chooseFleet(dataDir, process.env);
+export function settingsFor({ dataDir, home, demo }: CommonOptions): ResolvedSettings {
+  if (!demo) return choiceAt(home);
   const port = runningDemoPort(storageDir(dataDir, true));
   if (port !== null) return { settings: demoSettings(port), problems: [] };
   return { settings: null, problems: ['No demo fleet is running. Start one with "allstop demo".'] };
 }
 
 export async function withWorkstation<Result>(
-  { dataDir, demo }: CommonOptions,
+  { dataDir, home, demo }: CommonOptions,
   work: (workstation: Workstation) => Promise<Result>,
 ): Promise<Result> {
-  const workstation = openWorkstation(storageDir(dataDir, demo), demo ? demoEnvironment(process.env) : process.env, {
-    passive: true,
-  });
+  const { dir, env } = demo ? { dir: storageDir(dataDir, true), env: demoEnvironment(process.env) } : home;
+  const workstation = openWorkstation(dir, env, { passive: true });
   try {
     return await work(workstation);
   } finally {

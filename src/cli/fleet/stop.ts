@@ -6,7 +6,7 @@ import type { StopStatus } from '../../shared/safety.ts';
 import type { CommonOptions } from '../context.ts';
 import { print, table, UsageError, type Outcome } from '../output.ts';
 import { quitSignal } from '../prompt.ts';
-import { byId, milliseconds } from './format.ts';
+import { byId, fleetLine, fleetOf, milliseconds } from './format.ts';
 import { rollCall, settingsFor, until, withStation, withWorkstation } from './join.ts';
 
 /** Time for the link, the braking and the evidence, unless --wait says otherwise. */
@@ -27,7 +27,9 @@ export function stop(options: CommonOptions, { wait, peer }: { wait?: string; pe
       return await withStation(workstation, resolved, async (station) => {
         const waitMs = validWait ? waitS * 1000 : station.settings.brakingMs + WAIT_BEYOND_BRAKING_MS;
         const outcome = peer === undefined ? await stopFleet(station, waitMs) : await stopOne(station, peer, waitMs);
-        return print(options.json, { ...outcome, problems });
+        const fleet = fleetOf(station);
+        const value = { fleet, ...(outcome.value as object) };
+        return print(options.json, { ...outcome, value, lines: [fleetLine(fleet), ...outcome.lines], problems });
       });
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;

@@ -40,7 +40,14 @@ export async function saveProfile(dataDir: string, profile: Profile): Promise<vo
 }
 
 /** Not waited for: with the history failing, reaching the fleet, and so stopping it, must still work. */
-export function recordProfile({ history, operator }: Workstation, profile: Profile): void {
-  const summary = `Saved the fleet profile "${profile.name}"`;
-  history.record({ kind: 'settings.changed', severity: 'warning', summary, actor: operator, detail: { profile } });
+export function recordFleetChange(
+  { history, operator }: Workstation,
+  summary: string,
+  detail?: { profile: Profile },
+): void {
+  history.record({ kind: 'settings.changed', severity: 'warning', summary, actor: operator, detail });
+}
+
+export function recordProfile(workstation: Workstation, profile: Profile): void {
+  recordFleetChange(workstation, `Saved the fleet profile "${profile.name}"`, { profile });
 }

@@ -16,21 +16,38 @@ export const SCHEME_NAMES: Record<ResumeScheme, string> = {
   'override-code': 'Shared override code (strands-robots 0.5.2 and older)',
 };
 
-function profileFrom(values: FormData, security: Profile['security']): Profile {
+const LINKS = {
+  direct: { label: 'Direct', placeholder: '10.0.0.5:7447', hint: 'A peer that listens. Commas between several.' },
+  routers: {
+    label: 'Behind routers',
+    placeholder: 'router-a:7447, router-b:7447',
+    hint: 'Every router, with commas between them.',
+  },
+  gateway: {
+    label: 'Gateway (WebSocket)',
+    placeholder: 'wss://robot-hub:10443',
+    hint: 'Commas between several, which are tried in turn.',
+  },
+};
+type LinkKind = keyof typeof LINKS;
+
+function profileFrom(values: FormData): Profile {
   const text = (name: string): string => textOf(values, name).trim();
   const list = (name: string): string[] =>
     text(name)
       .split(/[\s,]+/)
       .filter(Boolean);
   const tls = { ca: text('ca'), cert: text('cert'), key: text('key') };
+  const link = text('link');
   return {
     name: text('name'),
-    connect: list('connect'),
+    connect: link === 'gateway' ? [] : list('address'),
     listen: list('listen'),
-    routers: false,
-    gateway: [],
+    routers: link === 'routers',
+    gateway: link === 'gateway' ? list('address') : [],
     namespace: text('namespace'),
-    security,
+    security: text('security') as Profile['security'],
+    ...(text('aclFile') !== '' && { aclFile: text('aclFile') }),
     acceptInsecure: values.has('acceptInsecure'),
     ...(Object.values(tls).some(Boolean) && { tls }),
     resumeScheme: text('resumeScheme') as ResumeScheme,
@@ -39,7 +56,7 @@ function profileFrom(values: FormData, security: Profile['security']): Profile {
   };
 }
 
-function Advanced({ profile }: { profile: Profile }): ReactNode {
+function Advanced({ profile, gateway }: { profile: Profile; gateway: boolean }): ReactNode {
   return (
     // A browser cannot point at an invalid field while it is folded away.
     <details onInvalid={(event) => (event.currentTarget.open = true)}>
@@ -50,6 +67,7 @@ function Advanced({ profile }: { profile: Profile }): ReactNode {
           <Field
             label="Listen on"
             name="listen"
+            disabled={gateway}
             defaultValue={profile.listen.join(', ')}
             hint="For peers that dial this console."
           />
@@ -87,15 +105,17 @@ function Advanced({ profile }: { profile: Profile }): ReactNode {
   );
 }
 
-export function ConnectForm({ settings, onSaved }: { settings: SettingsView; onSaved: () => void }): ReactNode {
-  const profile = settings.profile ?? profileSchema.parse({});
+function ProfileFields({ profile }: { profile: Profile }): ReactNode {
   const [security, setSecurity] = useState(profile.security);
-  const demo = useView((store) => store.summary?.mode === 'demo');
-  const { reply, pending, run } = useAction<ActionResults['connectFleet']>();
+  const [link, setLink] = useState<LinkKind>(
+    profile.gateway.length > 0 ? 'gateway' : profile.routers ? 'routers' : 'direct',
+  );
+  const gateway = link === 'gateway';
   const securityChoice = (value: Profile['security'], label: string): ReactNode => (
     <Choice
       type="radio"
       name="security"
+      value={value}
       checked={security === value}
       onChange={() => {
         setSecurity(value);
@@ -104,10 +124,98 @@ export function ConnectForm({ settings, onSaved }: { settings: SettingsView; onS
       {label}
     </Choice>
   );
+  return (
+    <>
+      <fieldset className="row">
+        <legend>Link</legend>
+        {(Object.keys(LINKS) as LinkKind[]).map((kind) => (
+          <Choice
+            key={kind}
+            type="radio"
+            name="link"
+            value={kind}
+            checked={link === kind}
+            onChange={() => {
+              setLink(kind);
+            }}
+          >
+            {LINKS[kind].label}
+          </Choice>
+        ))}
+      </fieldset>
+      <div className="pair">
+        <Field label="Fleet name" name="name" required maxLength={80} defaultValue={profile.name} />
+        <Field
+          label="Address"
+          name="address"
+          required={link !== 'direct'}
+          placeholder={LINKS[link].placeholder}
+          defaultValue={(profile.gateway.length > 0 ? profile.gateway : profile.connect).join(', ')}
+          hint={LINKS[link].hint}
+        />
+      </div>
+      <fieldset className="row">
+        <legend>Security</legend>
+        {securityChoice('mtls', 'Mutual TLS')}
+        {securityChoice('none', 'No encryption')}
+      </fieldset>
+      <div className="stack tight" hidden={security !== 'mtls'}>
+        <Field label="CA certificate file" name="ca" placeholder="/path/to/ca.pem" defaultValue={profile.tls?.ca} />
+        <div className="pair">
+          <Field label="This console’s certificate file" name="cert" defaultValue={profile.tls?.cert} />
+          <Field label="Its private key file" name="key" defaultValue={profile.tls?.key} />
+        </div>
+        {!gateway && (
+          <Field
+            label="ACL file"
+            name="aclFile"
+            defaultValue={profile.aclFile}
+            hint="The fleet’s access rules, if it has any."
+          />
+        )}
+      </div>
+      {security === 'none' && !gateway && (
+        <Choice type="checkbox" name="acceptInsecure" defaultChecked={profile.acceptInsecure}>
+          Allow this beyond this machine. Anyone on the network can then read and command the fleet.
+        </Choice>
+      )}
+      <Advanced profile={profile} gateway={gateway} />
+    </>
+  );
+}
 
+export function AddFleetForm({ onDone }: { onDone: () => void }): ReactNode {
+  const { reply, pending, run } = useAction();
+  return (
+    <Card title="Add a fleet">
+      <Form
+        onSubmit={(values) => {
+          run(() => bridge.addFleet(profileFrom(values)), onDone);
+        }}
+      >
+        <ProfileFields profile={{ ...profileSchema.parse({}), name: '' }} />
+        <Outcome reply={reply} />
+        <div className="row">
+          <button type="submit" className="button primary" disabled={pending}>
+            Save the fleet
+          </button>
+          <button type="button" className="button" onClick={onDone}>
+            Cancel
+          </button>
+        </div>
+      </Form>
+    </Card>
+  );
+}
+
+export function ConnectForm({ settings, onSaved }: { settings: SettingsView; onSaved: () => void }): ReactNode {
+  const demo = useView((store) => store.summary?.mode === 'demo');
+  const exposure = useView((store) => store.summary?.exposure?.detail);
+  const { reply, pending, run } = useAction<ActionResults['connectFleet']>();
   return (
     <Card title="Connect to my fleet">
       <SettingsProblems />
+      {exposure && <Notice tone="medium">{exposure}</Notice>}
       {settings.overriddenBy.length > 0 && (
         <Notice>
           Set in the console’s environment, and used in place of what is saved here:{' '}
@@ -116,37 +224,10 @@ export function ConnectForm({ settings, onSaved }: { settings: SettingsView; onS
       )}
       <Form
         onSubmit={(values) => {
-          run(() => bridge.connectFleet(profileFrom(values, security)), onSaved);
+          run(() => bridge.connectFleet(profileFrom(values)), onSaved);
         }}
       >
-        <div className="pair">
-          <Field label="Fleet name" name="name" required maxLength={80} defaultValue={profile.name} />
-          <Field
-            label="Address"
-            name="connect"
-            placeholder="10.0.0.5:7447"
-            defaultValue={profile.connect.join(', ')}
-            hint="A router or a peer. Commas between several."
-          />
-        </div>
-        <fieldset className="row">
-          <legend>Security</legend>
-          {securityChoice('mtls', 'Mutual TLS')}
-          {securityChoice('none', 'No encryption')}
-        </fieldset>
-        <div className="stack tight" hidden={security !== 'mtls'}>
-          <Field label="CA certificate file" name="ca" placeholder="/path/to/ca.pem" defaultValue={profile.tls?.ca} />
-          <div className="pair">
-            <Field label="This console’s certificate file" name="cert" defaultValue={profile.tls?.cert} />
-            <Field label="Its private key file" name="key" defaultValue={profile.tls?.key} />
-          </div>
-        </div>
-        {security === 'none' && (
-          <Choice type="checkbox" name="acceptInsecure" defaultChecked={profile.acceptInsecure}>
-            Allow this beyond this machine. Anyone on the network can then read and command the fleet.
-          </Choice>
-        )}
-        <Advanced profile={profile} />
+        <ProfileFields profile={settings.profile ?? profileSchema.parse({})} />
         <Outcome reply={reply} />
         {reply?.ok && (
           <Notice tone={reply.value.connected ? 'normal' : 'high'}>

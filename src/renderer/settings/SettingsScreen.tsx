@@ -1,4 +1,4 @@
-import { useCallback, type ReactNode } from 'react';
+import { useCallback, useState, type ReactNode } from 'react';
 import type { Reply } from '../../shared/contract.ts';
 import type { SettingsView } from '../../shared/view.ts';
 import { bridge } from '../bridge.ts';
@@ -6,19 +6,29 @@ import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
 import { Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
-import { ConnectForm } from './ConnectForm.tsx';
+import { AddFleetForm, ConnectForm } from './ConnectForm.tsx';
+import { Fleets } from './Fleets.tsx';
 import { Operators } from './Operators.tsx';
 import { DemoCredential, ResumeCredential } from './ResumeCredential.tsx';
 
-/** The answer keeps the mode it was read in, so that the demo's keys are never shown as those of a fleet just joined. */
-async function readSettings(demo: boolean): Promise<Reply<SettingsView & { demo: boolean }>> {
+const FLEETS_EVERY_MS = 2000;
+const readFleets = (): ReturnType<typeof bridge.savedFleets> => bridge.savedFleets();
+
+/** The answer keeps the fleet it was read for, so that one fleet's keys are never shown as those of another. */
+async function readSettings(
+  demo: boolean,
+  fleetId?: string,
+): Promise<Reply<SettingsView & { demo: boolean; fleetId?: string }>> {
   const reply = await bridge.settings();
-  return reply.ok ? { ok: true, value: { ...reply.value, demo } } : reply;
+  return reply.ok ? { ok: true, value: { ...reply.value, demo, fleetId } } : reply;
 }
 
 export function SettingsScreen(): ReactNode {
   const mode = useView((store) => store.summary?.mode);
-  const read = useCallback(() => readSettings(mode === undefined || mode === 'demo'), [mode]);
+  const fleetId = useView((store) => store.summary?.fleetId);
+  const read = useCallback(() => readSettings(mode === undefined || mode === 'demo', fleetId), [mode, fleetId]);
+  const saved = useQuery(readFleets, FLEETS_EVERY_MS);
+  const [adding, setAdding] = useState(false);
   const { value: settings, error, refresh } = useQuery(read);
   return (
     <div className="screen">
@@ -26,12 +36,41 @@ export function SettingsScreen(): ReactNode {
         {mode === 'demo' && <span className="muted line">Keys and operators shown here are the demo’s own.</span>}
       </Toolbar>
       <Scroller title="Settings" className="columns">
-        <Failure error={error} />
+        <Failure error={error ?? saved.error} />
         {settings && (
           <>
-            <ConnectForm settings={settings} onSaved={refresh} />
+            {adding ? (
+              <AddFleetForm
+                onDone={() => {
+                  setAdding(false);
+                  saved.refresh();
+                }}
+              />
+            ) : (
+              <ConnectForm
+                key={settings.dataDir}
+                settings={settings}
+                onSaved={() => {
+                  refresh();
+                  saved.refresh();
+                }}
+              />
+            )}
             <div className="stack">
-              {settings.demo ? <DemoCredential /> : <ResumeCredential settings={settings} onSaved={refresh} />}
+              {saved.value && saved.value.fleets.length > 0 && (
+                <Fleets
+                  saved={saved.value}
+                  onChanged={saved.refresh}
+                  onAdd={() => {
+                    setAdding(true);
+                  }}
+                />
+              )}
+              {settings.demo ? (
+                <DemoCredential />
+              ) : (
+                <ResumeCredential key={settings.dataDir} settings={settings} onSaved={refresh} />
+              )}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
             </div>
           </>
