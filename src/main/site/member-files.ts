@@ -63,7 +63,7 @@ export function memberFiles(plan: Plan, templates: string): (member: Member) => 
         : { ZENOH_LISTEN: `tls/${isLocal ? '127.0.0.1' : anyAddress}:0` }),
     };
     return [
-      `# For the ${role} ${name}. Load it with ". PATH/mesh.env" in bash or zsh; in another shell, from this folder.`,
+      `# For the ${role} ${name}. Load it with ". PATH/mesh.env" in bash; in another shell, from this folder.`,
       'member_folder=$(CDPATH= cd -- "$(dirname -- "${BASH_SOURCE:-$0}")" >/dev/null && pwd)',
       ...Object.entries(variables).map(([variable, value]) => `export ${variable}="${value}"`),
       '',
