@@ -7,10 +7,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { RealPeer } from '../interop/fleet.ts';
 import { freePort } from '../src/demo/network.ts';
 import { TestAuthority } from '../src/mesh/test-certificates.ts';
-import { TestConsole } from '../test-support/console.ts';
+import { allstop, TestConsole } from '../test-support/console.ts';
 import { Router, SHIPPED_CONFIGS } from './router.ts';
 
-/** Consoles are told that these are routers, so they have no other link, although everything is on loopback. */
+/** Zenoh does not gossip loopback addresses, so no console has a link to a robot but through a router. */
 async function site(routerCount: number) {
   const folder = mkdtempSync(join(tmpdir(), 'allstop-routers-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
@@ -33,8 +33,10 @@ async function site(routerCount: number) {
   return {
     routers,
     endpoints,
-    console(name: string, through = endpoints) {
-      const console = new TestConsole(join(folder, name), { ...joining(name, through), ALLSTOP_ROUTERS: '1' });
+    folder,
+    joining,
+    console(name: string, through = endpoints, ALLSTOP_ROUTERS = '1') {
+      const console = new TestConsole(join(folder, name), { ...joining(name, through), ALLSTOP_ROUTERS });
       onTestFinished(() => console.close());
       return console;
     },
@@ -73,6 +75,24 @@ test('through one router alone, a console stops and resumes a robot, and a secon
   await night.close();
   await day.do('resume', { reason: 'aisle cleared' });
   await expect.poll(() => robot.state()).toMatchObject({ moving: false, locked: false });
+});
+
+test('a console that was not told of the router finds it out, and stops a robot that it cannot dial', async () => {
+  const world = await site(1);
+  const robot = await world.robot('arm-1');
+  const console = world.console('day', world.endpoints, '0');
+  await seesMoving(console, [robot]);
+  await stops(console, [robot]);
+  expect(await console.kinds()).not.toContain('link.down');
+});
+
+test('so does "allstop stop"', async () => {
+  const world = await site(1);
+  const robot = await world.robot('arm-1');
+  const env = { ...world.joining('shell', world.endpoints), ALLSTOP_KEY_STORE: 'file' };
+  const { code, stdout } = await allstop(join(world.folder, 'shell'), env, ['stop', '--wait', '30']);
+  expect(await robot.state()).toMatchObject({ moving: false, locked: true });
+  expect(code, stdout).toBe(0);
 });
 
 test("two routers carry a stop to each other's robots", async () => {

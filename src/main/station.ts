@@ -1,6 +1,7 @@
 /** The console's session with one fleet: it owns the link, and keeps the parts that act on it in step. */
 import { join } from 'node:path';
 import { siteOf } from '../mesh/site.ts';
+import { openConsoleLink } from '../mesh/console-link.ts';
 import { newHexId } from '../mesh/ids.ts';
 import { isIdentifier, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
@@ -9,7 +10,6 @@ import { canonicalJson } from '../mesh/python-json.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
 import { commonName } from '../mesh/tls.ts';
 import { WireIdentity } from '../mesh/wire-identity.ts';
-import { openLink } from '../mesh/open-link.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { AlarmDesk } from './alarms/alarm-desk.ts';
 import type { Recorder } from './audit/recorder.ts';
@@ -128,7 +128,7 @@ export class Station implements SafetyContext {
     });
 
     const subscriptions = [...consoleSubscriptions(this.consoleId, role === 'console'), ...this.recovery.subscriptions];
-    this.link = (options.openLink ?? openLink)(settings, subscriptions, {
+    this.link = (options.openLink ?? openConsoleLink)(settings, subscriptions, {
       onSample: (sample): void => {
         if (!this.recovery.receive(sample)) this.inbound.take(sample);
       },

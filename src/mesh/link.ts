@@ -36,6 +36,8 @@ export interface Link {
   readonly up: boolean;
   /** Why it is down, as a sentence, on a link that knows. */
   readonly problem?: string;
+  /** Whether it has neighbours and all are Zenoh routers, on a link that knows. */
+  hasOnlyRouters?(): boolean;
   /** Hands the payload to the network before returning, and never waits for a slow receiver. */
   put(key: string, payload: string, lane?: Lane): void;
   /**

@@ -71,6 +71,11 @@ export class NativeLink implements Link {
     return this.#up;
   }
 
+  hasOnlyRouters(): boolean {
+    if (this.#closing) return false;
+    return this.#session.neighbours(['routersZid']).length > 0 && this.#session.neighbours(['peersZid']).length === 0;
+  }
+
   put(key: string, payload: string, lane?: Lane): void {
     if (!this.#closing) this.#session.put(key, payload, 'remote', lane);
   }

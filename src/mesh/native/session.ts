@@ -86,7 +86,7 @@ export class Session {
   }
 
   /** The ids of the peers and routers we are connected to. Zenoh does not list clients. */
-  neighbours(): string[] {
+  neighbours(kinds: readonly ('peersZid' | 'routersZid')[] = ['peersZid', 'routersZid']): string[] {
     const zenoh = this.#zenoh;
     collectNeighbour ??= koffi.register((id: bigint) => {
       const bytes = Buffer.allocUnsafe(16);
@@ -95,9 +95,9 @@ export class Session {
     }, zenoh.zidCallback);
     seenNeighbours = [];
     const closure = opaque(CLOSURE.size);
-    for (const list of [zenoh.peersZid, zenoh.routersZid]) {
+    for (const kind of kinds) {
       zenoh.zidClosure(closure, collectNeighbour, null, null);
-      list(this.#loaned, closure);
+      zenoh[kind](this.#loaned, closure);
     }
     return seenNeighbours;
   }
