@@ -146,7 +146,8 @@ export class Site {
     });
 
     this.consoleHost = await this.#addHost('console');
-    const variables = { ...joining(this.consoleHost, endpoints), ALLSTOP_ROUTERS: direct ? '0' : '1' };
+    const mode: Record<string, string> = direct ? { ZENOH_LISTEN: 'tls/0.0.0.0:0' } : { ALLSTOP_ROUTERS: '1' };
+    const variables = { ...joining(this.consoleHost, endpoints), ...mode };
     this.console = new ConsoleProcess(join(folder, 'data'), variables, this.consoleHost.namespace.prefix);
     await this.console.start();
     const { resumePublicKey } = await this.console.do('settings');
