@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
-import { linkVariablesIn, withoutFleetVariables } from '../mesh/settings.ts';
+import { namesAFleet, withoutFleetVariables } from '../mesh/settings.ts';
 import type { Environment } from '../mesh/variables.ts';
 import { errorCode } from './keys/files.ts';
 
@@ -46,7 +46,7 @@ export function savedActiveFleet(dataDir: string): string {
 export function activeHome(dataDir: string, env: Environment): FleetHome {
   const named = env.ALLSTOP_FLEET?.trim();
   if (named) return homeOf(dataDir, env, idOrUnknown(dataDir, named));
-  return homeOf(dataDir, env, linkVariablesIn(env).length > 0 ? DEFAULT_FLEET : savedActiveFleet(dataDir));
+  return homeOf(dataDir, env, namesAFleet(env) ? DEFAULT_FLEET : savedActiveFleet(dataDir));
 }
 
 /** The folder that holds the history and the keys. The demo has its own, so that it never touches a real fleet's. */

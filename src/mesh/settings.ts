@@ -86,6 +86,17 @@ export function linkVariablesIn(env: Environment): string[] {
   return LINK_VARIABLES.filter((name) => env[name]?.trim());
 }
 
+/** Whether the variables point to a fleet. One that only tunes a link, or restates a default, points to none. */
+export function namesAFleet(env: Environment): boolean {
+  const variables = new Variables(env);
+  const modes = ['STRANDS_MESH_MULTICAST', 'ALLSTOP_ROUTERS', 'STRANDS_MESH_LOCAL_DEV', 'STRANDS_MESH_AUTH_MODE'];
+  return (
+    linkVariablesIn(env).some((name) => !modes.includes(name)) ||
+    variables.orDefault(() => variables.flag('STRANDS_MESH_LOCAL_DEV'), false) ||
+    variables.text('STRANDS_MESH_AUTH_MODE')?.toLowerCase() === 'none'
+  );
+}
+
 export function resolveSettings(env: Environment, profile: Profile | null): ResolvedSettings {
   const variables = new Variables(env);
   try {

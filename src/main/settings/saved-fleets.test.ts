@@ -136,7 +136,16 @@ test("variables describe the first fleet only, and a removed fleet's folder is n
   const { north, dir, fleets, profiles } = await twoFleets();
   await fleets.remember('south-hall');
   const env = { ...north.env, STRANDS_MESH_OVERRIDE_CODE: 'for the north only', STRANDS_MESH_CMD_RATE_HZ: '5' };
-  expect(activeHome(dir, env).id).toBe('default');
+  for (const naming of [env, { STRANDS_MESH_LOCAL_DEV: '1' }, { STRANDS_MESH_AUTH_MODE: 'none' }]) {
+    expect(activeHome(dir, naming).id).toBe('default');
+  }
+  for (const idle of [
+    { STRANDS_MESH_MULTICAST: '0', ALLSTOP_ROUTERS: '0', STRANDS_MESH_LOCAL_DEV: '0' },
+    { STRANDS_MESH_MULTICAST: '1', ALLSTOP_ROUTERS: '1', STRANDS_MESH_LOCAL_DEV: 'false' },
+    { STRANDS_MESH_AUTH_MODE: 'mtls', ZENOH_CONNECT: ' ' },
+  ]) {
+    expect(activeHome(dir, idle).id).toBe('south-hall');
+  }
   const named = activeHome(dir, { ...env, ALLSTOP_FLEET: 'south-hall' });
   expect(named.env).toEqual({ ALLSTOP_FLEET: 'south-hall', STRANDS_MESH_CMD_RATE_HZ: '5' });
 

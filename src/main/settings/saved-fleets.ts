@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { linkVariablesIn, resolveSettings, withoutFleetVariables, type MeshSettings } from '../../mesh/settings.ts';
+import { namesAFleet, resolveSettings, withoutFleetVariables, type MeshSettings } from '../../mesh/settings.ts';
 import type { Environment } from '../../mesh/variables.ts';
 import type { Profile } from '../../shared/profile.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
@@ -59,7 +59,7 @@ export class SavedFleets {
     const added = existsSync(folder) ? readdirSync(folder).filter((id) => FLEET_ID.test(id)) : [];
     return [...new Set([DEFAULT_FLEET, ...added.sort()])]
       .map((id) => this.home(id))
-      .filter(({ dir, env }) => existsSync(profilePath(dir)) || linkVariablesIn(env).length > 0)
+      .filter(({ dir, env }) => existsSync(profilePath(dir)) || namesAFleet(env))
       .map(describe);
   }
 
