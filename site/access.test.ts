@@ -146,14 +146,14 @@ describe('a generated site', () => {
   const SHARED = [STOP, RESUME, ALL, ONE, WITNESS, RECORD, STATUS, REQUEST, REPLY];
 
   test.for([
-    ['arm-1', [STOP, ALL]],
+    ['arm-1', [STOP, ALL, 'strands/arm-1/input/leader']],
     ['planner', [STOP, WITNESS, STATUS, REPLY]],
     ['foreman', [STOP, ALL, ONE, WITNESS, REPLY]],
     ['spare', [STOP, RESUME, ALL, ONE, WITNESS, RECORD, REQUEST]],
   ] as const)('through both routers, %s sends its own part and no more', async ([name, allowed]) => {
     const from = joinAs(name, { ZENOH_CONNECT: endpoints[0]! });
     const to = joinAs('desk', { ZENOH_CONNECT: endpoints[1]! });
-    const keys = [...OWN(name), ...OTHERS, ...SHARED];
+    const keys = [...OWN(name), ...OTHERS, ...SHARED, `strands/${name}/input/leader`];
     await passing(from, to, []);
     // The two subscriptions travel apart, and the second may still be on its way.
     const open = name === 'arm-1' ? STOP : WITNESS;
@@ -171,8 +171,8 @@ describe('a generated site', () => {
     const address = `127.0.0.1:${await vacantPort()}`;
     const rules = variablesOf('arm-1').STRANDS_MESH_ACL_FILE!;
     const to = joinAs('arm-1', { ZENOH_CONNECT: '', ZENOH_LISTEN: address, STRANDS_MESH_ACL_FILE: rules }, false);
-    const keys = [STOP, ALL, 'strands/arm-1/cmd', RESUME];
-    expect(await passing(joinAs('arm-2', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP, ALL]);
+    const keys = [STOP, ALL, 'strands/arm-1/cmd', RESUME, 'strands/arm-2/input/leader'];
+    expect(await passing(joinAs('arm-2', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP, ALL, keys[4]]);
     expect(await passing(joinAs('planner', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP]);
   });
 

@@ -14,6 +14,7 @@ interface Invocation {
   templates: string;
 }
 
+const NO_FAILOVER = 'A robot or an agent dials one router. While that router is down, no console can stop it.';
 const RESTART_WARNING = 'Restarting a robot clears its lockout, so do not do it while the fleet is stopped.';
 
 function open({ options, dir, templates }: Invocation): SiteFolder {
@@ -55,6 +56,7 @@ export async function init(invocation: Invocation): Promise<Outcome> {
     '  A robot or an agent:      . FOLDER/mesh.env, then start it with its name as its peer id',
     `  This console:             . "${firstConsole ? site.folderOf(firstConsole) : 'FOLDER'}/mesh.env" && allstop doctor`,
     ...(given.resumeKey ? [] : ['Only this workstation can resume the fleet. Add others with --resume-key.']),
+    NO_FAILOVER,
     ...addressAdvice(members),
   ]);
 }
@@ -68,6 +70,7 @@ export async function add(invocation: Invocation): Promise<Outcome> {
   return describe(site, added, [
     "Every member's settings were written again. Copy them out and restart each member, routers and consoles first.",
     RESTART_WARNING,
+    ...(given.router ? [NO_FAILOVER] : []),
     ...addressAdvice(added),
   ]);
 }

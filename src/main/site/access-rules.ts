@@ -30,12 +30,13 @@ const SHARED: Record<Role, Grant> = {
   },
 };
 
-const REPORTS = 'presence state health pose odom imu stream safety/event lidar/** map/** hand/** camera/** input/*';
+const REPORTS = 'presence state health pose odom imu stream safety/event lidar/** map/** hand/** camera/**';
 
 /** The keys that bear the name `id`, which may be a pattern. */
 function ownKeys(role: Role, id: string): Grant {
-  // Under any name at all, `**` would take in the commands to every peer.
-  const topics = id === '*' ? REPORTS.split(' ') : ['**'];
+  // Teleoperation input moves a robot, so only a robot sends it. Under any name at all, `**` would take in commands.
+  const reports = REPORTS.split(' ');
+  const topics = role !== 'robot' ? reports : id === '*' ? [...reports, 'input/*'] : ['**'];
   const isAgent = role === 'agent' || role === 'dispatcher';
   return {
     sends: [

@@ -12,6 +12,9 @@ import { endpointOf, withRole, type Member, type Plan } from './plan.ts';
 /** strands-robots refuses a larger file, and then stays off the mesh. */
 const PEER_RULES_BYTES = 256 * 1024;
 
+/** Zenoh otherwise waits up to 4 s between attempts, all of which a held stop would wait too. */
+const QUICK_REDIAL = '#retry_period_init_ms=100;retry_period_max_ms=250';
+
 /** The shipped router configurations name a router's files. */
 export const stemOf = ({ role }: Member): string => (role === 'router' ? 'router' : 'member');
 
@@ -57,7 +60,8 @@ export function memberFiles(plan: Plan, templates: string): (member: Member) => 
       STRANDS_MESH_TLS_KEY: '$member_folder/member.key',
       STRANDS_MESH_ACL_FILE: '$member_folder/acl.json5',
       STRANDS_MESH_RESUME_PUBLIC_KEY: plan.resumeKeys.join(),
-      ZENOH_CONNECT: role === 'console' ? endpoints.join() : router ? endpointOf(router) : endpoints[0],
+      ZENOH_CONNECT:
+        role === 'console' ? endpoints.join() : `${router ? endpointOf(router) : endpoints[0]}${QUICK_REDIAL}`,
       ...(role === 'console'
         ? { ALLSTOP_ROUTERS: '1' }
         : { ZENOH_LISTEN: `tls/${isLocal ? '127.0.0.1' : anyAddress}:0` }),

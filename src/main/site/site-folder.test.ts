@@ -72,8 +72,9 @@ test('a refused change leaves the site as it was, and a removed name never comes
 test('a robot dials one router and a console all, and a removed router hands its robots to the first', async () => {
   const { site, read } = await made({ router: ['a', 'east=b'], robot: ['arm-1', 'arm-2=10.0.0.2@east'] });
   const dialled = () =>
-    ['arm-1', 'arm-2', 'desk'].map((name) => /ZENOH_CONNECT="(.*)"/.exec(read(`members/${name}/mesh.env`))[1]);
+    ['arm-1', 'arm-2', 'desk'].map((name) => /ZENOH_CONNECT="([^#"]*)/.exec(read(`members/${name}/mesh.env`))[1]);
   expect(dialled()).toEqual(['tls/a:7447', 'tls/b:7447', 'tls/a:7447,tls/b:7447']);
+  expect(read('members/arm-1/mesh.env')).toContain('retry_period_max_ms=250');
   await site.remove(['east'], []);
   expect(dialled()).toEqual(['tls/a:7447', 'tls/a:7447', 'tls/a:7447']);
 });
