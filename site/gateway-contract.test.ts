@@ -34,8 +34,13 @@ async function deliver(from: Pick<End, 'link'>, to: Pick<End, 'heard'>, text: st
   return to.heard.find(text)!;
 }
 
+/** Below the ports that the system hands out, so that nothing takes it while the far end is away. */
+function quietPort(): Promise<number> {
+  return vacantPort(20_000 + Math.floor(Math.random() * 10_000)).catch(quietPort);
+}
+
 async function setUp(kind: string) {
-  const port = await vacantPort();
+  const port = await quietPort();
   const direct = settingsFrom({ ...MESH, ZENOH_CONNECT: `127.0.0.1:${port}` });
   const gateway = kind === 'gateway' ? await Gateway.start(port) : null;
   onTestFinished(() => gateway?.kill());
@@ -117,13 +122,6 @@ describe.each(['native', 'gateway'])('the %s link', (kind) => {
     }
   });
 
-  test('says so when a new neighbour connects', async () => {
-    const { near, direct } = await joined(kind);
-    const reports = near.heard.connectivity.length;
-    open(direct);
-    await expect.poll(() => near.heard.connectivity.slice(reports)).toContain(true);
-  });
-
   test('reports an oversized payload unread, and gives a watch a limit of its own', async () => {
     const { near, far } = await joined(kind);
     const [largest, over] = ['x'.repeat(MAX_PAYLOAD_BYTES), 'x'.repeat(MAX_PAYLOAD_BYTES + 1)];
@@ -175,6 +173,14 @@ describe.each(['native', 'gateway'])('the %s link', (kind) => {
     const printed = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], options);
     expect(printed).toEqual({ stdout: '', stderr: '' });
   });
+});
+
+// The gateway that we ship is a client, and has only ever one neighbour.
+test('the native link says so when a new neighbour connects', async () => {
+  const { near, direct } = await joined('native');
+  const reports = near.heard.connectivity.length;
+  open(direct);
+  await expect.poll(() => near.heard.connectivity.slice(reports)).toContain(true);
 });
 
 describe('a gateway', () => {

@@ -136,6 +136,7 @@ test('a stop pressed with the network dead is sent on its return, and a restart 
 
 test('an agent is stopped, rewound and reverted', async () => {
   const { fleet, run } = await setUp({});
+  await fleet.add('arm-1');
   const bed = new Bed();
   onTestFinished(() => bed.dispose());
   bed.write({ 'limits.yaml': 'speed: 1\n' });
@@ -147,7 +148,7 @@ test('an agent is stopped, rewound and reverted', async () => {
   const variables = fleet.variables();
   const agent = spawnAgent(['--id', 'coder', ...bed.agentFlags(), admin, '--', 'sh', '-c', work, process.execPath], {
     ...{ ...process.env, ...variables, CLI },
-    ZENOH_LISTEN: `127.0.0.1:${variables.STRANDS_MESH_PORT}`,
+    ZENOH_CONNECT: `127.0.0.1:${variables.STRANDS_MESH_PORT}`,
   });
   onTestFinished(async () => void (await agent.end()));
   const limits = () => readFileSync(join(home, 'workspace', 'limits.yaml'), 'utf8');
@@ -156,8 +157,9 @@ test('an agent is stopped, rewound and reverted', async () => {
     expect(code, stdout + stderr).toBe(0);
     return stdout;
   };
+  await expect.poll(agent.printed).toContain('Running as pid');
   await expect.poll(limits).toBe('speed: 9\n');
-  await expect.poll(async () => (await run('peers')).stdout).toContain('1 live');
+  await expect.poll(async () => (await run('peers')).stdout).toContain('2 live');
 
   await succeeds('stop', '--peer', 'coder', '--wait', '30');
   await succeeds('rewind', 'coder', SESSION, '0', '--reason', 'too fast', '--yes');

@@ -39,7 +39,7 @@ test('a stop crosses a TLS proxy, the gateway and a router, and a wrong certific
   const router = await Router.start({ folder: join(tempDir(), 'router'), tls: fleet.issue('router'), listen });
   onTestFinished(() => router.kill());
   const files = fleet.issue('gateway');
-  const gateway = await Gateway.start(port, files, 'client');
+  const gateway = await Gateway.start(port, files);
   onTestFinished(() => gateway.kill());
   const url = await startProxy(files, gateway.port);
   const ours = fleet.issue('console');
@@ -48,6 +48,13 @@ test('a stop crosses a TLS proxy, the gateway and a router, and a wrong certific
   const operator = open({ ...ours, ALLSTOP_GATEWAY: url });
   await expect.poll(() => (operator.link.put(ESTOP_KEY, 'ours'), robot.heard.find('ours'))).toBeDefined();
   await expect.poll(() => (robot.link.put(ESTOP_KEY, 'theirs'), operator.heard.find('theirs'))).toBeDefined();
+
+  const peer = await Gateway.start(port, files, 'peer');
+  onTestFinished(() => peer.kill());
+  const misled = open({ ...ours, ALLSTOP_GATEWAY: peer.url });
+  await expect.poll(() => misled.link.problem).toContain('connected to no Zenoh router');
+  await expect.poll(() => (operator.link.put(ESTOP_KEY, 'later'), robot.heard.find('later'))).toBeDefined();
+  expect(misled.heard.connectivity, 'a gateway started without --mode client').toEqual([]);
 
   await router.kill();
   await expect.poll(() => operator.link.problem).toContain('connected to no Zenoh router');

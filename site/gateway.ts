@@ -33,7 +33,7 @@ export class Gateway {
   readonly #words: string[];
 
   /** Joins the mesh that listens on `meshPort`, with the certificate in the fleet's variables if they have one. */
-  static async start(meshPort: number | string, fleet: Record<string, string> = {}, mode = 'peer'): Promise<Gateway> {
+  static async start(meshPort: number | string, fleet: Record<string, string> = {}, mode = 'client'): Promise<Gateway> {
     const gateway = new Gateway(await freePort(), meshPort, fleet, mode);
     await gateway.restart();
     return gateway;
@@ -45,9 +45,7 @@ export class Gateway {
     const files = {
       root_ca_certificate: ca,
       connect_certificate: cert,
-      listen_certificate: cert,
       connect_private_key: key,
-      listen_private_key: key,
     };
     const overrides = ca
       ? Object.entries(files).map(([name, path]) => `transport/link/tls/${name}:${JSON.stringify(path)}`)
@@ -57,7 +55,7 @@ export class Gateway {
     this.#words = [
       ...['--config', join(SHIPPED, 'gateway.json5'), '--ws-port', `127.0.0.1:${port}`],
       ...['--mode', mode],
-      ...['--listen', `${protocol}/127.0.0.1:0`, '--connect', `${protocol}/127.0.0.1:${meshPort}`],
+      ...['--cfg', `connect/endpoints:{client:["${protocol}/127.0.0.1:${meshPort}"]}`],
       ...overrides.flatMap((override) => ['--cfg', override]),
     ];
   }
