@@ -17,7 +17,7 @@ afterAll(() => site?.close());
 
 /** A run ends only once the robots have been stopped, locked, resumed, and shown at work again. */
 async function shownDuring(id: string) {
-  site ??= await Site.start({ routers: 1, tuned: true, direct: false });
+  site ??= await Site.start({ routers: 1, tuned: true });
   const fault = FAULTS.find((candidate) => candidate.id === id)!;
   const { violations, frames } = await Run.of(fault, site, SEED);
   expect(violations).toEqual([]);

@@ -10,11 +10,12 @@ import { TestAuthority } from '../src/mesh/test-certificates.ts';
 import { allstop, TestConsole } from '../test-support/console.ts';
 import { Router, SHIPPED_CONFIGS } from './router.ts';
 
-/** Zenoh does not gossip loopback addresses, so no console has a link to a robot but through a router. */
+/** In place of a firewall: robots' listeners trust another CA, and only routers and "near" can be dialled by address. */
 async function site(routerCount: number) {
   const folder = mkdtempSync(join(tmpdir(), 'allstop-routers-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   const authority = new TestAuthority(folder);
+  const strangers = new TestAuthority(folder);
   const routers: Router[] = [];
   const endpoints: string[] = [];
   for (const name of ['router-a', 'router-b'].slice(0, routerCount)) {
@@ -26,7 +27,7 @@ async function site(routerCount: number) {
     endpoints.push(listen);
   }
   const joining = (name: string, through: string[]) => ({
-    ...authority.issue(name),
+    ...authority.issue(name, name === 'near' ? {} : { hosts: 'DNS:nowhere.invalid' }),
     STRANDS_MESH_ACCEPT_PERMISSIVE_ACL: '1',
     ZENOH_CONNECT: through.join(),
   });
@@ -43,7 +44,7 @@ async function site(routerCount: number) {
     async robot(name: string, through = endpoints, variables = {}) {
       const robot = new RealPeer(name, 'arm', '0.5.3', {
         ...joining(name, through),
-        ZENOH_LISTEN: 'tls/127.0.0.1:0',
+        ZENOH_LISTEN: `tls/127.0.0.1:0#root_ca_certificate_file=${strangers.ca}`,
         STRANDS_MESH_AUDIT_DIR: join(folder, 'audit', name),
         ...variables,
       });
@@ -93,6 +94,24 @@ test('so does "allstop stop"', async () => {
   const { code, stdout } = await allstop(join(world.folder, 'shell'), env, ['stop', '--wait', '30']);
   expect(await robot.state()).toMatchObject({ moving: false, locked: true });
   expect(code, stdout).toBe(0);
+});
+
+test('a console with a router and a direct link does not confirm a stop, since it may not hear every robot', async () => {
+  const world = await site(1);
+  const direct = `tls/127.0.0.1:${await freePort()}`;
+  const [near, far] = await Promise.all([
+    world.robot('near', world.endpoints, { ZENOH_LISTEN: direct }),
+    world.robot('far'),
+  ]);
+  // Listening keeps it a peer, whichever of its links comes first.
+  const env = { ...world.joining('day', [...world.endpoints, direct]), ZENOH_LISTEN: 'tls/127.0.0.1:0' };
+  const console = new TestConsole(join(world.folder, 'day'), env);
+  onTestFinished(() => console.close());
+  await seesMoving(console, [near]);
+  await console.do('stop');
+  await expect.poll(() => console.summary.stop).toMatchObject({ outcome: 'unconfirmed', stopped: 1, locked: 1 });
+  await expect.poll(() => JSON.stringify(console.summary.stop)).toContain('ALLSTOP_ROUTERS=1');
+  expect(await far.state()).toMatchObject({ moving: true });
 });
 
 test("two routers carry a stop to each other's robots", async () => {

@@ -101,7 +101,7 @@ const ONE_ROUTER: Omit<Fault, 'routers'>[] = [
     async stage(run) {
       const { process } = run.site.routers[0]!;
       await process.kill();
-      if (!run.site.options.direct) run.silence(run.site.robots);
+      run.silence(run.site.robots);
       await run.press();
       await run.wait(...SHORT_MS);
       run.back();

@@ -12,12 +12,11 @@ const { values, positionals: chosen } = parseArgs({
   options: {
     seed: { type: 'string', default: '1' },
     untuned: { type: 'boolean', default: false },
-    direct: { type: 'boolean', default: false },
   },
 });
 const ids = FAULTS.map(({ id }) => id);
 if (!/^\d+$/.test(values.seed) || chosen.some((id) => !ids.includes(id))) {
-  console.error(`Usage: npm run faults -- [--seed NUMBER] [--untuned] [--direct] [RUN...]\nRuns: ${ids.join(', ')}`);
+  console.error(`Usage: npm run faults -- [--seed NUMBER] [--untuned] [RUN...]\nRuns: ${ids.join(', ')}`);
   process.exit(2);
 }
 
@@ -30,7 +29,7 @@ let site: Site | undefined;
 for (const fault of FAULTS.filter(({ id }) => chosen.length === 0 || chosen.includes(id))) {
   if (site?.routers.length !== fault.routers) {
     await site?.close();
-    site = await Site.start({ routers: fault.routers, tuned: !values.untuned, direct: values.direct });
+    site = await Site.start({ routers: fault.routers, tuned: !values.untuned });
   }
   let figures = ['', '', ''];
   let problems: string[];

@@ -16,8 +16,6 @@ export interface SiteOptions {
   routers: 1 | 2;
   /** False leaves the robots' endpoints and every host's TCP as they come. */
   tuned: boolean;
-  /** True lets hosts reach each other, and makes the console a Zenoh peer. Otherwise all goes through the routers. */
-  direct: boolean;
 }
 
 export class Robot {
@@ -72,7 +70,7 @@ export class Site {
   readonly robots: Robot[] = [];
   console!: ConsoleProcess;
   consoleHost!: Host;
-  readonly options: SiteOptions;
+  readonly #options: SiteOptions;
   readonly #authority: TestAuthority;
 
   static async start(options: SiteOptions): Promise<Site> {
@@ -88,7 +86,7 @@ export class Site {
 
   private constructor(network: Network, options: SiteOptions) {
     this.network = network;
-    this.options = options;
+    this.#options = options;
     this.#authority = backdated(() => new TestAuthority(network.folder));
   }
 
@@ -125,7 +123,7 @@ export class Site {
   async #build(): Promise<void> {
     const { folder } = this.network;
     const endpoints: string[] = [];
-    for (const name of ['router-a', 'router-b'].slice(0, this.options.routers)) {
+    for (const name of ['router-a', 'router-b'].slice(0, this.#options.routers)) {
       const host = await this.#addHost(name);
       const process = await Router.start({
         folder: join(folder, name),
@@ -137,8 +135,7 @@ export class Site {
       endpoints.push(`tls/${host.address}:7447`);
     }
     await this.network.float(this.routers[0]!.host);
-    const { direct } = this.options;
-    if (!direct) await this.network.passOnlyThrough(this.routers.map(({ host }) => host));
+    await this.network.passOnlyThrough(this.routers.map(({ host }) => host));
     const joining = (host: Host, through: string[]): Record<string, string> => ({
       ...this.#certificate(host),
       STRANDS_MESH_ACCEPT_PERMISSIVE_ACL: '1',
@@ -146,8 +143,7 @@ export class Site {
     });
 
     this.consoleHost = await this.#addHost('console');
-    const mode: Record<string, string> = direct ? { ZENOH_LISTEN: 'tls/0.0.0.0:0' } : { ALLSTOP_ROUTERS: '1' };
-    const variables = { ...joining(this.consoleHost, endpoints), ...mode };
+    const variables = { ...joining(this.consoleHost, endpoints), ALLSTOP_ROUTERS: '1' };
     this.console = new ConsoleProcess(join(folder, 'data'), variables, this.consoleHost.namespace.prefix);
     await this.console.start();
     const { resumePublicKey } = await this.console.do('settings');
@@ -155,7 +151,7 @@ export class Site {
     for (const name of ['arm-1', 'arm-2', 'arm-3']) {
       const host = await this.#addHost(name);
       const robot = new Robot(host, {
-        ...joining(host, [`tls/${FLOATING_ADDRESS}:7447${this.options.tuned ? QUICK_RETRY : ''}`]),
+        ...joining(host, [`tls/${FLOATING_ADDRESS}:7447${this.#options.tuned ? QUICK_RETRY : ''}`]),
         STRANDS_MESH_AUDIT_DIR: join(folder, 'audit', name),
         STRANDS_MESH_RESUME_PUBLIC_KEY: resumePublicKey!,
       });
@@ -169,7 +165,7 @@ export class Site {
     const host = await this.network.addHost(name);
     const settings = readFileSync(join(SHIPPED_CONFIGS, 'sysctl.conf'), 'utf8');
     // These belong to the namespace. One that this kernel does not have is passed over, as it is at boot.
-    for (const [, key = '', value] of this.options.tuned ? settings.matchAll(/^-?(net\.ipv4\.\w+) = (\d+)$/gm) : []) {
+    for (const [, key = '', value] of this.#options.tuned ? settings.matchAll(/^-?(net\.ipv4\.\w+) = (\d+)$/gm) : []) {
       const path = `/proc/sys/${key.replaceAll('.', '/')}`;
       await host.namespace.shell(`[ ! -e ${path} ] || echo ${value} > ${path}`);
     }

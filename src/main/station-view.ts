@@ -21,6 +21,9 @@ const ROW_STOP_SHOWN_MS = 60_000;
 /** The station looks four times a second, so a verdict older than this was made before it was frozen or suspended. */
 const VERDICT_LASTS_S = 0.6;
 
+const PEER_OF_ROUTER =
+  'This console is linked to a router as a peer, so it cannot hear robots that only the router reaches. Set routers (ALLSTOP_ROUTERS=1).';
+
 export class StationView {
   #stop: StopStatus | null = null;
   /** In uptime, which alone counts a machine's sleep. */
@@ -208,7 +211,9 @@ export class StationView {
       ? `The roster is full at ${MAX_PEERS} peers, and more were heard.`
       : now - rosterFile.damagedAt < ROSTER_DOUBTED_MS
         ? rosterFile.damage
-        : null;
+        : this.#station.link.isPeerOfRouter?.()
+          ? PEER_OF_ROUTER
+          : null;
     return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
   }
 

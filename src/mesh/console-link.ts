@@ -58,6 +58,10 @@ class RouterFinder implements Link {
     return this.#link.wireId;
   }
 
+  isPeerOfRouter(): boolean {
+    return this.#link.isPeerOfRouter?.() === true;
+  }
+
   put(key: string, payload: string, lane?: Lane): void {
     this.#link.put(key, payload, lane);
   }

@@ -38,6 +38,8 @@ export interface Link {
   readonly problem?: string;
   /** Whether it has neighbours and all are Zenoh routers, on a link that knows. */
   hasOnlyRouters?(): boolean;
+  /** Whether it is a Zenoh peer linked to a router, which does not relay that router's other peers to it. */
+  isPeerOfRouter?(): boolean;
   /** Hands the payload to the network before returning, and never waits for a slow receiver. */
   put(key: string, payload: string, lane?: Lane): void;
   /**

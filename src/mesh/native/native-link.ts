@@ -28,6 +28,7 @@ export class NativeLink implements Link {
   readonly wireId: string;
   readonly #events: LinkEvents;
   readonly #session: Session;
+  readonly #isPeer: boolean;
   readonly #lossless: Inbox;
   readonly #latest: Inbox;
   readonly #watches = new Set<() => void>();
@@ -45,6 +46,7 @@ export class NativeLink implements Link {
   constructor(options: NativeLinkOptions, events: LinkEvents) {
     const zenoh = zenohC();
     this.#events = events;
+    this.#isPeer = 'mode' in options.config && options.config.mode === 'peer';
     this.#session = new Session(zenoh, options.config);
     this.wireId = this.#session.wireId;
     const capacity = options.polled ? INBOX_CAPACITY / 32 : INBOX_CAPACITY;
@@ -74,6 +76,10 @@ export class NativeLink implements Link {
   hasOnlyRouters(): boolean {
     if (this.#closing) return false;
     return this.#session.neighbours(['routersZid']).length > 0 && this.#session.neighbours(['peersZid']).length === 0;
+  }
+
+  isPeerOfRouter(): boolean {
+    return this.#isPeer && !this.#closing && this.#session.neighbours(['routersZid']).length > 0;
   }
 
   put(key: string, payload: string, lane?: Lane): void {
