@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { launchDemo } from '../src/demo/launcher.ts';
-import type { Environment } from '../src/mesh/variables.ts';
+import type { Environment } from '../src/shared/variables.ts';
 import type { Alarm } from '../src/shared/alarms.ts';
 import type { ActionInput, ActionName, ActionResults, ConsoleService } from '../src/shared/contract.ts';
 import type { PeerRow } from '../src/shared/fleet.ts';

@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import type { Sample } from '../src/mesh/link.ts';
 import { NativeLink } from '../src/mesh/native/native-link.ts';
 import { resolveSettings } from '../src/mesh/settings.ts';
-import type { Environment } from '../src/mesh/variables.ts';
+import type { Environment } from '../src/shared/variables.ts';
 import { zenohConfig } from '../src/mesh/zenoh-config.ts';
 
 /** A bystander on the test's mesh, which hears every key that is given and can publish anything. */

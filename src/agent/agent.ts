@@ -8,7 +8,7 @@ import { peerSubscriptions } from '../mesh/mesh-peer.ts';
 import { decode } from '../mesh/messages.ts';
 import { RequestDoor } from '../mesh/recovery/request-door.ts';
 import { requestKey } from '../mesh/recovery/wire.ts';
-import { Variables } from '../mesh/variables.ts';
+import { Variables } from '../shared/variables.ts';
 import { WITNESS_SUBSCRIPTION, WitnessDesk } from '../mesh/witness/desk.ts';
 import { openLink } from '../mesh/open-link.ts';
 import { RecoveryError, type AgentStatus } from '../shared/recovery.ts';

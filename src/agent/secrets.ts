@@ -1,5 +1,5 @@
 /** What must stay out of versions, diffs and a run's output. Every pattern here takes linear time. */
-import type { Environment } from '../mesh/variables.ts';
+import type { Environment } from '../shared/variables.ts';
 
 const SECRET_NAMES = [
   /\.env(\..*)?|.*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.htpasswd/,

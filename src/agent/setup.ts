@@ -7,7 +7,7 @@ import { isPeerId } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
 import { signerOf, type Signer } from '../mesh/signing.ts';
-import type { Environment } from '../mesh/variables.ts';
+import type { Environment } from '../shared/variables.ts';
 import { agentIdSchema } from '../shared/recovery.ts';
 import { Refusal } from '../shared/refusal.ts';
 import type { AccessList } from './access.ts';

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { RESUME_SCHEMES } from '../shared/profile.ts';
+import { RESUME_SCHEMES } from '../shared/resume-schemes.ts';
 import { Refusal } from '../shared/refusal.ts';
 import { plainText } from '../shared/plain-text.ts';
 import { registerCertificateCommands } from './certificates.ts';

@@ -1,8 +1,9 @@
 /** The whole console as one object, which the Electron and browser hosts serve. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { linkVariablesIn, resolveSettings, type MeshSettings } from '../mesh/settings.ts';
+import { resolveSettings, type MeshSettings } from '../mesh/settings.ts';
+import { linkVariablesIn } from '../shared/fleet-variables.ts';
 import { siteOf } from '../mesh/site.ts';
-import type { Environment } from '../mesh/variables.ts';
+import type { Environment } from '../shared/variables.ts';
 import {
   actionSchemas,
   type ActionName,

@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
-import { namesAFleet, withoutFleetVariables } from '../mesh/settings.ts';
-import type { Environment } from '../mesh/variables.ts';
-import { errorCode } from './keys/files.ts';
+import { namesAFleet, withoutFleetVariables } from '../shared/fleet-variables.ts';
+import type { Environment } from '../shared/variables.ts';
+import { errorCode } from '../shared/error-code.ts';
 
 /** The fleet that lives at the top of the data folder, and the only one that variables can describe. */
 export const DEFAULT_FLEET = 'default';

@@ -1,6 +1,6 @@
 /** What the console has open: a real fleet, the demo, or, with no usable settings, only its history. */
 import type { MeshSettings } from '../mesh/settings.ts';
-import type { Environment } from '../mesh/variables.ts';
+import type { Environment } from '../shared/variables.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { Summary } from '../shared/view.ts';
 import { DEFAULT_FLEET, homeOf, storageDir, type FleetHome } from './data-dir.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Environment } from '../mesh/variables.ts';
+import type { Environment } from '../shared/variables.ts';
 import { openHistory, type History, type HistoryOptions } from './audit/history.ts';
 import type { KeyStore } from './keys/key-store.ts';
 import { openKeyStore } from './keys/open-key-store.ts';

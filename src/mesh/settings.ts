@@ -1,7 +1,9 @@
 /** Mesh settings, from the variables the fleet already uses and otherwise from the saved profile. */
 import type { KeyObject } from 'node:crypto';
 import JSON5 from 'json5';
-import { profileSchema, RESUME_SCHEMES, type Profile, type ResumeScheme } from '../shared/profile.ts';
+import { ENDPOINT_VARIABLES } from '../shared/fleet-variables.ts';
+import { RESUME_SCHEMES } from '../shared/resume-schemes.ts';
+import { profileSchema, type Profile, type ResumeScheme } from '../shared/profile.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { isLoopback, parseEndpoint } from './endpoints.ts';
 import { parseGateway } from './gateway/address.ts';
@@ -9,7 +11,7 @@ import { objectIn } from './messages.ts';
 import { readNamedFile } from './named-file.ts';
 import { parsePublicKey } from './signing.ts';
 import { loadTls, type Tls } from './tls.ts';
-import { Variables, type Environment } from './variables.ts';
+import { Variables, type Environment } from '../shared/variables.ts';
 
 export interface Limits {
   freshnessS: number;
@@ -49,52 +51,6 @@ export interface ResolvedSettings {
   settings: MeshSettings | null;
   /** A bad value that a link does not depend on is listed here and replaced by its default, so a stop still goes. */
   problems: string[];
-}
-
-const ENDPOINT_VARIABLES = ['ZENOH_CONNECT', 'ZENOH_LISTEN', 'STRANDS_MESH_PORT'];
-const LINK_VARIABLES = [
-  ...ENDPOINT_VARIABLES,
-  'ALLSTOP_GATEWAY',
-  'ALLSTOP_ROUTERS',
-  'STRANDS_MESH_NAMESPACE',
-  'STRANDS_MESH_AUTH_MODE',
-  'STRANDS_MESH_LOCAL_DEV',
-  'STRANDS_MESH_MULTICAST',
-  'STRANDS_MESH_TLS_CA',
-  'STRANDS_MESH_TLS_CERT',
-  'STRANDS_MESH_TLS_KEY',
-];
-
-const FLEET_VARIABLES = new Set([
-  ...LINK_VARIABLES,
-  'STRANDS_MESH_I_KNOW_THIS_IS_INSECURE',
-  'STRANDS_MESH_ACL_FILE',
-  'STRANDS_MESH_ACCEPT_PERMISSIVE_ACL',
-  'STRANDS_MESH_OVERRIDE_CODE',
-  'STRANDS_MESH_RESUME_SIGNING_KEY_FILE',
-  'STRANDS_MESH_RESUME_PUBLIC_KEY',
-  'ALLSTOP_RESUME_SCHEME',
-]);
-
-/** One fleet's address, consent and secrets must not be applied to another. Rates and time limits are kept. */
-export function withoutFleetVariables(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !FLEET_VARIABLES.has(name)));
-}
-
-/** The variables that are set and say which fleet to join. */
-export function linkVariablesIn(env: Environment): string[] {
-  return LINK_VARIABLES.filter((name) => env[name]?.trim());
-}
-
-/** Whether the variables point to a fleet. One that only tunes a link, or restates a default, points to none. */
-export function namesAFleet(env: Environment): boolean {
-  const variables = new Variables(env);
-  const modes = ['STRANDS_MESH_MULTICAST', 'ALLSTOP_ROUTERS', 'STRANDS_MESH_LOCAL_DEV', 'STRANDS_MESH_AUTH_MODE'];
-  return (
-    linkVariablesIn(env).some((name) => !modes.includes(name)) ||
-    variables.orDefault(() => variables.flag('STRANDS_MESH_LOCAL_DEV'), false) ||
-    variables.text('STRANDS_MESH_AUTH_MODE')?.toLowerCase() === 'none'
-  );
 }
 
 export function resolveSettings(env: Environment, profile: Profile | null): ResolvedSettings {

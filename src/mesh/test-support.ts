@@ -11,7 +11,7 @@ import { decode, type Message } from './messages.ts';
 import { canonicalJson } from './python-json.ts';
 import { resolveSettings, type MeshSettings } from './settings.ts';
 import { signerOf, type Signer } from './signing.ts';
-import type { Environment } from './variables.ts';
+import type { Environment } from '../shared/variables.ts';
 
 export function sampleOf(key: string, body: object | string, wireId: WireId): Sample {
   return { key, payload: Buffer.from(typeof body === 'string' ? body : canonicalJson(body)), wireId };

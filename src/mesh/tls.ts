@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import type { Profile } from '../shared/profile.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { fullPath, readNamedFile } from './named-file.ts';
-import type { Variables } from './variables.ts';
+import type { Variables } from '../shared/variables.ts';
 
 export interface Tls {
   paths: { ca: string; cert: string; key: string };

@@ -1,7 +1,6 @@
 import { z } from 'zod';
+import { RESUME_SCHEMES } from './resume-schemes.ts';
 
-/** `signed-assertion` is strands-robots 0.5.3; `override-code` is 0.5.2 and older. */
-export const RESUME_SCHEMES = ['signed-assertion', 'override-code'] as const;
 export type ResumeScheme = (typeof RESUME_SCHEMES)[number];
 
 const text = (max: number): z.ZodString => z.string().trim().max(max);

@@ -1,4 +1,4 @@
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { projectOf, recordFileIn, type RunRecord } from './record.ts';
 import { Tmux } from './tmux.ts';

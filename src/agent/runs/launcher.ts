@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { RUN_VARIABLE } from './record.ts';
 import { shellWord } from './tmux.ts';

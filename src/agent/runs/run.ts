@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newHexId } from '../../mesh/ids.ts';
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { errorCode } from '../../shared/error-code.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { RecoveryError, type RunStatus } from '../../shared/recovery.ts';

@@ -1,7 +1,7 @@
 /** One run's window on a tmux server that other projects may share. */
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { errorCode } from '../../shared/error-code.ts';
 import type { RunRecord } from './record.ts';

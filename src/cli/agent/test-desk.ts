@@ -9,7 +9,7 @@ import { Recovery } from '../../main/recovery/recovery.ts';
 import type { Link, Sample } from '../../mesh/link.ts';
 import { resolveSettings, type MeshSettings } from '../../mesh/settings.ts';
 import { signerOf, type Signer } from '../../mesh/signing.ts';
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { WITNESS_SUBSCRIPTION } from '../../mesh/witness/desk.ts';
 import { openLink } from '../../mesh/open-link.ts';
 

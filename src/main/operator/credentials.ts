@@ -5,7 +5,7 @@ import { readNamedFile } from '../../mesh/named-file.ts';
 import type { ResumeAuthority } from '../../mesh/resume-proof.ts';
 import type { MeshSettings } from '../../mesh/settings.ts';
 import { parsePublicKey, signerOf, type Signer } from '../../mesh/signing.ts';
-import { Variables, type Environment } from '../../mesh/variables.ts';
+import { Variables, type Environment } from '../../shared/variables.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { SettingsView } from '../../shared/view.ts';
 import type { Recorder } from '../audit/recorder.ts';

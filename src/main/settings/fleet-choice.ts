@@ -1,8 +1,9 @@
 /** Which fleet to join: the one that the environment and the saved profile describe, or none. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { linkVariablesIn, resolveSettings, type ResolvedSettings } from '../../mesh/settings.ts';
-import type { Environment } from '../../mesh/variables.ts';
+import { resolveSettings, type ResolvedSettings } from '../../mesh/settings.ts';
+import { linkVariablesIn } from '../../shared/fleet-variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { profileSchema, type Profile } from '../../shared/profile.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { readJsonFile, writeJsonFile } from '../json-file.ts';

@@ -2,8 +2,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { namesAFleet, resolveSettings, withoutFleetVariables, type MeshSettings } from '../../mesh/settings.ts';
-import type { Environment } from '../../mesh/variables.ts';
+import { resolveSettings, type MeshSettings } from '../../mesh/settings.ts';
+import { namesAFleet, withoutFleetVariables } from '../../shared/fleet-variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import type { Profile } from '../../shared/profile.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { SavedFleet } from '../../shared/site.ts';

@@ -1,4 +1,4 @@
-import { Refusal } from '../shared/refusal.ts';
+import { Refusal } from './refusal.ts';
 
 export type Environment = Record<string, string | undefined>;
 
