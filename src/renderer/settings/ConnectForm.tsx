@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import type { ActionResults } from '../../shared/contract.ts';
-import { profileSchema, RESUME_SCHEMES, type Profile, type ResumeScheme } from '../../shared/profile.ts';
+import { profileSchema, type Profile, type ResumeScheme } from '../../shared/profile.ts';
+import { RESUME_SCHEMES } from '../../shared/resume-schemes.ts';
 import type { SettingsView } from '../../shared/view.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
