@@ -5,6 +5,7 @@ import type { Page } from '@playwright/test';
 import { actionSchemas } from '../src/shared/contract.ts';
 import { expect, test } from './support/fixture.ts';
 import { endProcess } from './support/hosts.ts';
+import { demoIsLive } from './support/screens.ts';
 
 test.use({ consoleOptions: { demo: true } });
 
@@ -112,7 +113,7 @@ test.describe('Electron', { tag: '@electron' }, () => {
   test('a crashed page comes back, and shows a stop sent from the menu meanwhile', async ({
     allstop: { app, page },
   }) => {
-    await expect(stopButton(page)).toBeVisible();
+    await demoIsLive(page);
     const update = await app!.evaluate(async ({ BrowserWindow, Menu }) => {
       const [{ webContents }] = BrowserWindow.getAllWindows();
       const back = new Promise((resolve) => webContents.once('did-finish-load', resolve));
