@@ -15,9 +15,9 @@ export interface Turn {
   answeredBy: Set<string>;
 }
 
-/** Answers this close together are one wave, and a wave is given this long to end. */
-const WAVE = { gapMs: 25, mostMs: 2000 };
 const SMALL_FLEET = 32;
+/** A wave of answers is over when this share is in, after a silence that grows with the fleet, or at the latest. */
+const WAVE = { share: 0.95, silenceMsPerPeer: 0.5, mostMs: 5000 };
 
 export class Commander {
   readonly #senderId: string;
@@ -26,9 +26,10 @@ export class Commander {
   readonly #broadcasts = new LRUCache<string, Turn>({ max: 64 });
   readonly #directs = new LRUCache<string, Turn>({ max: 4096 });
 
-  #broadcastAt = -Infinity;
+  #latestBroadcast: Turn | null = null;
+  /** The most peers that answered any one recent broadcast. */
+  #audience = 0;
   #answeredAt = -Infinity;
-  #answers = 0;
 
   constructor(senderId: string, put: (key: string, payload: string) => void) {
     this.#senderId = senderId;
@@ -41,21 +42,34 @@ export class Commander {
     const sentAt = performance.now();
     const command = { sender_id: this.#senderId, turn_id: id, command: { action }, timestamp: Date.now() / 1000 };
     this.#put(target === null ? BROADCAST_KEY : peerKey(target, 'cmd'), JSON.stringify(command));
-    if (target === null) this.#broadcastAt = sentAt;
+
     const turn = { action, target, sentAt, answeredBy: new Set<string>() };
     (target === null ? this.#broadcasts : this.#directs).set(id, turn);
+    if (target === null) {
+      this.#latestBroadcast = turn;
+      this.#audience = Math.max(...[...this.#broadcasts.values()].map(({ answeredBy }) => answeredBy.size));
+    }
     return turn;
   }
 
   noteAnswer(turn: Turn, peer: string, now: number): void {
     turn.answeredBy.add(peer);
-    this.#answers = now - this.#answeredAt < WAVE.gapMs ? this.#answers + 1 : 1;
-    this.#answeredAt = now;
+    if (turn.target === null) this.#answeredAt = now;
   }
 
-  /** While a large fleet's answers are still streaming in, asking again would only put more in front of them. */
+  /**
+   * While a large fleet's answers are still on their way, asking again only puts more in front of them, until
+   * heartbeats are late too and every peer looks as if it needed asking again.
+   */
   isAnswering(now: number): boolean {
-    return this.#answers > SMALL_FLEET && now - this.#answeredAt < WAVE.gapMs && now - this.#broadcastAt < WAVE.mostMs;
+    if (!this.#latestBroadcast) return false;
+    const { answeredBy, sentAt } = this.#latestBroadcast;
+    // All that fell due in one look at the fleet goes, or repeats of the stop would keep the probes out for ever.
+    if (sentAt >= now) return false;
+    const expected = Math.max(this.#audience, answeredBy.size);
+    if (expected <= SMALL_FLEET || now - sentAt > WAVE.mostMs) return false;
+    if (answeredBy.size >= this.#audience * WAVE.share && answeredBy.size <= this.#audience) return false;
+    return now - Math.max(sentAt, this.#answeredAt) < expected * WAVE.silenceMsPerPeer;
   }
 
   /** The turn that this reply answers, if we asked this peer and it has not answered yet. */

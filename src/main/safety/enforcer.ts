@@ -62,7 +62,8 @@ export class Enforcer {
       if (firstSend === 'clear') attempt.stopDueAt = startedAt + FIRST_REPEAT_MS;
     }
     const doubtful = [...this.#context.peers.values()].some((peer) => mayHaveBeenResumed(peer, startedAt));
-    if (!firstSend && !doubtful && this.#context.linkUpAt !== null) this.#requestBroadcast();
+    const owed = firstSend === 'crowded' || (!firstSend && !doubtful);
+    if (owed && this.#context.linkUpAt !== null) this.#requestBroadcast();
     if (!own) this.#lockWatch.doubtAll();
   }
 
@@ -173,6 +174,8 @@ export class Enforcer {
   }
 
   #isLockDue(pursued: Pursued[], now: number): boolean {
+    // A lockout brings an event and a stop's answer from every peer. Only its repeats wait for those to come in.
+    if (this.#owesLockAt === null && this.#context.commander.isAnswering(now)) return false;
     const unlocked = pursued.filter(({ stop, lockout }) => stop.scope === 'fleet' && lockout !== 'locked');
     const graceEndsAt = unlocked
       .filter(({ stop, liveness }) => !stop.answered && liveness !== 'lost')
