@@ -18,7 +18,8 @@ test.beforeEach(({ page }) => demoIsLive(page));
 
 test('peers can be searched, sorted and walked with the keyboard', async ({ page }) => {
   await expect(peerNames(page)).toHaveCount(DEMO_PEERS);
-  const names = await peerNames(page).allTextContents();
+  // Rows keep their order of arrival while a pointer rests on them, as the display's own may.
+  const names = (await peerNames(page).allTextContents()).sort();
   await button(peerTable(page), 'Peer').click();
   await expect(peerNames(page)).toHaveText(names.toReversed());
 

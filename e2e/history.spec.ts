@@ -273,7 +273,7 @@ test('a killed console keeps the stop it saw; what is missing shows as a gap, an
   await openScreen(page, 'History');
   await button(page, 'Verify').click();
   await button(page, 'Verify the history').click();
-  await expect(region(page, 'Verify')).toContainText(/Intact.*Records 1 to \d+.*No witness was heard/);
+  await expect(region(page, 'Verify')).toContainText(/Intact.*Records 1 to \d+.*held by the agent on agent-\d/);
   await checkLooks(page, 'verify');
   const attachments = join(dataDir, 'demo', 'history', 'attachments');
   for (const name of readdirSync(attachments)) rmSync(join(attachments, name));
