@@ -1,4 +1,5 @@
 /** What a station can say of its fleet, judged afresh from the evidence, and recorded whenever it changes. */
+import { uptime } from 'node:os';
 import type { PeerRow, Readiness, StopState } from '../shared/fleet.ts';
 import type { HeldStop, StopOutcome, StopStatus } from '../shared/safety.ts';
 import type { LinkStatus, Summary } from '../shared/view.ts';
@@ -16,8 +17,13 @@ const ROSTER_DOUBTED_MS = 60_000;
 /** How long a row goes on showing its own stop. An alarm that it raised stays until it is acknowledged. */
 const ROW_STOP_SHOWN_MS = 60_000;
 
+/** The station looks four times a second, so a verdict older than this was made before it was frozen or suspended. */
+const VERDICT_LASTS_S = 0.6;
+
 export class StationView {
-  stop: StopStatus | null = null;
+  #stop: StopStatus | null = null;
+  /** In uptime, which alone counts a machine's sleep. */
+  #judgedAtS = uptime();
   readonly #station: Station;
   readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
   #recordedOutcome: StopOutcome | null = null;
@@ -27,13 +33,19 @@ export class StationView {
     this.#station = station;
   }
 
+  get stop(): StopStatus | null {
+    this.#renew();
+    return this.#stop;
+  }
+
   assess(now: number): void {
+    this.#judgedAtS = uptime();
     const peers = [...this.#station.peers.values()];
     for (const peer of peers) if (peer.stop) this.#assessPeer(peer, peer.stop, now);
-    this.stop = this.#stopStatus(peers, now);
-    const outcome = this.stop?.outcome ?? null;
-    if (this.stop && outcome !== this.#recordedOutcome && outcome !== 'in-progress') {
-      const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.stop;
+    this.#stop = this.#stopStatus(peers, now);
+    const outcome = this.#stop?.outcome ?? null;
+    if (this.#stop && outcome !== this.#recordedOutcome && outcome !== 'in-progress') {
+      const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.#stop;
       const severity = outcome === 'confirmed' ? 'info' : 'critical';
       const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };
       this.#station.history.recordSample('stop.outcome', { kind: 'stop.outcome', severity, summary, detail });
@@ -58,6 +70,7 @@ export class StationView {
   }
 
   rows(now = performance.now()): PeerRow[] {
+    this.#renew();
     const { peers, settings } = this.#station;
     return [...peers.values()].map((peer) => peerRow(peer, settings.limits, now));
   }
@@ -80,6 +93,7 @@ export class StationView {
   }
 
   summary(): Omit<Summary, 'mode' | 'settingsProblems'> {
+    this.#renew();
     const { settings, consoleId, operator, peers, inbound, resumer, workstation, consoles, credentials } =
       this.#station;
     const counts = { total: peers.size, live: 0, stale: 0, lost: 0, locked: 0 };
@@ -123,6 +137,14 @@ export class StationView {
             : `At hand (${settings.resumeScheme}); only a resume shows that peers accept it`,
       },
     ]);
+  }
+
+  /** On waking, whatever reads first must not be told what was true before the gap. */
+  #renew(): void {
+    const nowS = uptime();
+    if (nowS - this.#judgedAtS < VERDICT_LASTS_S) return;
+    this.#judgedAtS = nowS;
+    this.#station.look();
   }
 
   #assessPeer(peer: Peer, attempt: StopAttempt, now: number): void {

@@ -203,13 +203,18 @@ export class Station implements SafetyContext {
     this.watch.takeOwn({ key, text, body: objectIn(JSON.parse(text)), wireId: this.link.wireId });
   }
 
+  /** Judges the fleet afresh, now. */
+  look(): void {
+    if (!this.#closed) this.#guarded(() => this.#step());
+  }
+
   wake(delayMs = 0): void {
     const at = performance.now() + delayMs;
     if (this.#closed || delayMs > TICK_MS * 2 || (this.#wake && this.#wake.at <= at)) return;
     this.#wake?.cancel();
     const step = (): void => {
       this.#wake = null;
-      this.#guarded(() => this.#step());
+      this.look();
     };
     if (delayMs > 0) {
       const timer = setTimeout(step, Math.ceil(delayMs));
