@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -336,7 +336,9 @@ describe('who may ask', () => {
   test('the largest diff arrives, cut, with the first of its files', async () => {
     const { ask, home, versions } = await fleet();
     const revision = (await versions())[0];
-    const noise = (bytes) => randomBytes(bytes).toString('base64url');
+    // The same bytes every time: one random set in thirty holds what looks like a token, and that file is kept out.
+    let drawn = 0;
+    const noise = (outputLength) => createHash('shake256', { outputLength }).update(`${drawn++}`).digest('base64url');
     writeFiles(home, Object.fromEntries(Array.from({ length: 600 }, () => [`workspace/f${noise(100)}`, noise(3000)])));
     const { diff } = (await ask('previewRevert', { revision })).value;
     expect([diff.fileCount, diff.patchCut, diff.patch.length > 90_000, diff.files.length > 300]).toEqual([
