@@ -14,6 +14,8 @@ function run(name: keyof typeof work): (this: Command) => Promise<void> {
 
 const list = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(',')];
 
+const IN_ARCHIVE = ['--archive <number>', 'read this archive in place of the live history'] as const;
+
 function withFilters(command: Command): Command {
   return command
     .argument('[text...]', 'words that a record must contain')
@@ -26,6 +28,7 @@ function withFilters(command: Command): Command {
     .option('--operator <name>', 'by this operator or issuer')
     .option('--incident <id>', 'of this incident, or "last"')
     .option('--kind <kinds>', 'of these kinds or families, such as stop,alarm.raised', list)
+    .option(...IN_ARCHIVE)
     .option('--severity <levels>', 'info, warning or critical', list);
 }
 
@@ -35,8 +38,10 @@ export function registerAuditCommands(program: Command): void {
     audit.command(usage).description(description).action(run(name));
 
   withFilters(add('search', 'search', 'list records, newest first')).option('--limit <count>', 'how many', '100');
-  add('show <record>', 'show', 'print one record with its raw evidence');
-  add('incidents', 'incidents', 'list incidents, newest first').option('--limit <count>', 'how many', '20');
+  add('show <record>', 'show', 'print one record with its raw evidence').option(...IN_ARCHIVE);
+  add('incidents', 'incidents', 'list incidents, newest first')
+    .option('--limit <count>', 'how many', '20')
+    .option(...IN_ARCHIVE);
   add('incident <id>', 'incident', 'print an incident ("last" for the latest), peer by peer');
   add('note <incident> <text...>', 'note', 'add a note to an incident');
   add('verify [bundle]', 'verify', 'check that the history, or an evidence bundle, has not been altered')
@@ -51,6 +56,10 @@ export function registerAuditCommands(program: Command): void {
       new Option('--format <format>').choices(['jsonl', 'csv', 'mcap', 'html', 'bundle']).makeOptionMandatory(),
     )
     .requiredOption('--out <file>', 'the file to write; --yes replaces one that exists');
+  add('archive', 'archive', 'move old records to a sealed archive, and give their space back')
+    .requiredOption('--before <time>', 'records older than this go: 2026-01-01, or an age such as 365d')
+    .option('--out <folder>', 'an existing folder for the archive (default: the data folder)');
+  add('archives', 'archives', 'list the archives, and where each is');
   add('key', 'key', "print the public key that checks this history's bundles and checkpoints");
   add('checkpoint', 'checkpoint', 'print the latest signed checkpoint, to keep somewhere else');
   add('rotate-key', 'rotateKey', 'sign new records with a new key; the old one is kept to verify old records');

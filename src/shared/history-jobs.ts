@@ -8,6 +8,55 @@ export interface Problem {
   /** The record at fault, where one can be named. */
   seq: number | null;
   message: string;
+  /** Set when the fault is only that this archive was not found. */
+  missingArchive?: Pick<Archive, 'name' | 'folder'>;
+}
+
+/** A file of old records, as the chain vouches for it. */
+export interface Archive {
+  name: string;
+  /** Where it was written; null for the data folder. */
+  folder: string | null;
+  first: number;
+  last: number;
+  lastMac: string;
+  /** The times that it spans, leaving imported records aside. */
+  from: number;
+  to: number;
+  bytes: number;
+  sha256: string;
+}
+
+export interface ArchiveView extends Archive {
+  /** From 1, oldest first. */
+  number: number;
+  /** Null if it is not found. Finding it says nothing of whether it is intact. */
+  path: string | null;
+}
+
+export interface ArchiveReport {
+  /** Null if no record was old enough. */
+  archive: Archive | null;
+  /** The size of the data folder's history, with the archives kept there. */
+  bytesBefore: number;
+  bytesAfter: number;
+}
+
+export const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+
+export function describeArchiving({ archive, bytesBefore, bytesAfter }: ArchiveReport): string {
+  const size = `The history took ${megabytes(bytesBefore)} of the data folder and now takes ${megabytes(bytesAfter)}.`;
+  return archive
+    ? `Moved records ${archive.first} to ${archive.last} to ${archive.name}. ${size}`
+    : 'No record is old enough to archive.';
+}
+
+/** Records after a restored backup's last, which a witness saw the earlier machine write. */
+export interface LostTail {
+  after: number;
+  seq: number;
+  at: number;
+  witness: string;
 }
 
 export interface Verification {
@@ -15,6 +64,9 @@ export interface Verification {
   headline: string;
   at: number;
   records: number;
+  /** How many of them are in archives. */
+  archived: number;
+  lost: LostTail[];
   /** Records 1 to this one are proven; 0 if none is. */
   verifiedThrough: number;
   firstBadSeq: number | null;

@@ -76,7 +76,12 @@ export const historyActions = {
   importLogs: z.strictObject({ uploads: z.array(name).min(1).max(1000) }),
   verifyHistory: nothing,
   verifyBundle: z.strictObject({ upload: name, publicKey: z.string().trim().max(100).optional() }),
-  exportHistory: z.strictObject({ format: z.enum(EXPORT_FORMATS), filter: historyFilterSchema.prefault({}) }),
+  exportHistory: z.strictObject({
+    format: z.enum(EXPORT_FORMATS),
+    filter: historyFilterSchema.prefault({}),
+    /** The number of an archive to export from, in place of the live history. */
+    archive: seq.optional(),
+  }),
   exportChunk: z.strictObject({ job: name, offset }),
   historyJobs: nothing,
   /** Cancels a running job. Forgets a finished one, and deletes its export. */

@@ -63,6 +63,12 @@ test('verify exits 0 only when the history is intact, and agrees with a checkpoi
     gives(0, /Intact: 3 records[^]*Witnessed through record 2/),
   );
   expect(await audit(other, 'verify', '--witness', kept)).toEqual(gives(1, /Cannot verify/));
+  // One witness that agrees must not cover for a file in which nothing counts.
+  const foreign = join(scratchDir(), 'foreign');
+  writeFileSync(foreign, (await audit(other, 'checkpoint')).output);
+  expect(await audit(dir, 'verify', '--witness', kept, '--witness', foreign)).toEqual(
+    gives(1, /Cannot verify: No checkpoint in \S+foreign/),
+  );
   tamper(dir, "UPDATE records SET summary = 'fine' WHERE seq = 2");
   expect(await audit(dir, 'verify')).toEqual(gives(1, /Broken: Record 2/));
   expect(await audit(scratchDir(), 'verify')).toEqual(gives(1, /no history/));

@@ -11,8 +11,12 @@ import { historyActions, type HistoryRecord } from '../../shared/history.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { UsageError, type Outcome } from '../output.ts';
+import { archiveNumber, reading } from './archives.ts';
 import { filterOf, incidentId } from './filter.ts';
 import type { Invocation } from './run.ts';
+import { readTestimonies } from './witnesses.ts';
+
+export { archive, archives } from './archives.ts';
 
 function recordLine({ seq, at, severity, kind, peer, actor, summary }: HistoryRecord): string {
   const who = [peer, actor].filter((name) => name !== null && !summary.includes(name)).join(', ');
@@ -24,7 +28,7 @@ function incidentLine({ id, openedAt, openedBy, headline, releasedAt }: Incident
   return `${isoTime(openedAt)}  ${id}  by ${openedBy ?? 'unknown'}, ${end}: ${headline ?? 'no outcome recorded'}`;
 }
 
-export async function search(invocation: Invocation): Promise<Outcome> {
+export const search = reading(async (invocation) => {
   const query = historyActions.searchHistory.parse({
     ...(await filterOf(invocation)),
     limit: Number(invocation.options.limit),
@@ -33,9 +37,9 @@ export async function search(invocation: Invocation): Promise<Outcome> {
   if (records.length === query.limit)
     process.stderr.write(`The newest ${query.limit} are shown; see --limit and --to.\n`);
   return { value: records, lines: records.length > 0 ? records.map(recordLine) : ['No record matches.'] };
-}
+});
 
-export async function show({ history, args }: Invocation): Promise<Outcome> {
+export const show = reading(async ({ history, args }) => {
   const record = await history.actions.historyRecord(historyActions.historyRecord.parse({ seq: Number(args[0]) }));
   const { rawBase64, at, claimedAt, detail, ...rest } = record;
   const fields = {
@@ -49,14 +53,14 @@ export async function show({ history, args }: Invocation): Promise<Outcome> {
     value: record,
     lines: Object.entries(fields).flatMap(([name, value]) => (value ? [`${name.padEnd(12)}${value}`] : [])),
   };
-}
+});
 
-export async function incidents({ history, options }: Invocation): Promise<Outcome> {
+export const incidents = reading(async ({ history, options }) => {
   const found = await history.actions.listIncidents(
     historyActions.listIncidents.parse({ limit: Number(options.limit) }),
   );
   return { value: found, lines: found.length > 0 ? found.map(incidentLine) : ['There has been no incident.'] };
-}
+});
 
 export async function incident({ history, args }: Invocation): Promise<Outcome> {
   const detail = await history.actions.incidentDetail({ incident: await incidentId(history, args[0]) });
@@ -91,13 +95,9 @@ export async function verify({ history, args: [bundle], options, control }: Invo
       : [];
     return { value: result, lines: [result.headline, ...about], failed: result.verdict !== 'intact' };
   }
-  const result = await history.tasks.verify(control);
+  const filed = await Promise.all((options.witness ?? []).map(readTestimonies));
+  const result = await history.tasks.verify(control, filed.flat());
   const { verdict, headline, problems, checkpoint: own, witnessed, notes } = result;
-  if (options.witness && verdict === 'intact' && !witnessed) {
-    throw new Refusal(
-      "Cannot verify: none of those checkpoints was signed by this history's key. If they came from this console, its keys and history have been replaced.",
-    );
-  }
   const lines = [
     headline,
     ...problems.filter(({ message }) => !headline.includes(message)).map(({ message }) => `  ${message}`),
@@ -119,7 +119,13 @@ export async function importLogs({ history, args, control }: Invocation): Promis
 
 export async function exportRecords(invocation: Invocation): Promise<Outcome> {
   const { history, dir, options, yes, control } = invocation;
-  const request = historyActions.exportHistory.parse({ format: options.format, filter: await filterOf(invocation) });
+  if (options.archive !== undefined && options.incident === 'last')
+    throw new UsageError('With --archive, give the incident by its id.');
+  const request = historyActions.exportHistory.parse({
+    format: options.format,
+    filter: await filterOf(invocation),
+    archive: archiveNumber(options),
+  });
   const path = resolve(options.out ?? '');
   if (path.startsWith(historyPaths(dir).folder + sep))
     throw new UsageError("Write the export outside the history's own folder.");

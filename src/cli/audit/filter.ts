@@ -9,7 +9,7 @@ const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 8
 const isoDateTime = z.iso.datetime({ local: true, offset: true });
 
 /** ISO 8601 or an age. Other spellings are refused, because 01/02 is a different day in different countries. */
-function parseTime(text: string | undefined): number | undefined {
+export function parseTime(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const [, amount, unit = ''] = /^(\d+)([smhd])$/.exec(text) ?? [];
   if (amount !== undefined) return Math.max(0, Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0));

@@ -5,20 +5,32 @@ import type { Control } from '../../main/audit/tasks.ts';
 import { asRefusal } from '../../main/audit/thread.ts';
 import { storageDir } from '../../main/data-dir.ts';
 import { describeIssues } from '../../main/json-file.ts';
-import { demoEnvironment, openWorkstation } from '../../main/workstation.ts';
+import { demoEnvironment, openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { Progress } from '../../shared/history-jobs.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { commonOptions } from '../context.ts';
 import { report, UsageError, type Outcome } from '../output.ts';
-import { fleetTestimonies, readTestimonies } from './witnesses.ts';
+import { fleetTestimonies } from './witnesses.ts';
 
 export interface Invocation {
+  workstation: Workstation;
   history: History;
   dir: string;
   args: string[];
   options: Partial<
     Record<
-      'from' | 'to' | 'peer' | 'operator' | 'incident' | 'limit' | 'publicKey' | 'format' | 'out' | 'reason',
+      | 'from'
+      | 'to'
+      | 'peer'
+      | 'operator'
+      | 'incident'
+      | 'limit'
+      | 'publicKey'
+      | 'format'
+      | 'out'
+      | 'reason'
+      | 'archive'
+      | 'before',
       string
     > &
       Record<'kind' | 'severity' | 'witness', string[]>
@@ -38,18 +50,14 @@ export async function runAuditCommand(
   const cancel = (): void => abort.abort();
 
   async function run(): Promise<Outcome> {
-    const filed = (await Promise.all((options.witness ?? []).map(readTestimonies))).flat();
     const { dataDir, demo, yes } = common;
-    const { history, dir } = openWorkstation(
-      storageDir(dataDir, demo),
-      demo ? demoEnvironment(process.env) : process.env,
-      {
-        passive: true,
-        askWitnesses: async (publicKey) => [...filed, ...(await fleetTestimonies(common, publicKey))],
-      },
-    );
+    const workstation = openWorkstation(storageDir(dataDir, demo), demo ? demoEnvironment(process.env) : process.env, {
+      passive: true,
+      askWitnesses: (publicKey) => fleetTestimonies(common, publicKey),
+    });
+    const { history, dir } = workstation;
     // Here the records are the work, so one that cannot be saved on closing fails the command.
-    return work({ history, dir, args: command.args, options, yes, control }).finally(() => {
+    return work({ workstation, history, dir, args: command.args, options, yes, control }).finally(() => {
       showProgress();
       return history.close();
     });

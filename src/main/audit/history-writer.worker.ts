@@ -16,6 +16,7 @@ serve<WriterHost>((dir, host) => {
     tend: inTurn(writer.tend.bind(writer)),
     rotateKey: inTurn(writer.rotateKey.bind(writer)),
     setAside: inTurn(writer.setAside.bind(writer)),
+    noteRestore: inTurn(writer.noteRestore.bind(writer)),
     close: inTurn(writer.close.bind(writer)),
   } satisfies Record<keyof Writer, unknown>;
 });

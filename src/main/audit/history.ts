@@ -34,7 +34,7 @@ export interface History extends Recorder {
 
 /** Returns at once. SQLite runs in worker threads, which start when they are first needed. */
 export function openHistory(options: HistoryOptions): History {
-  const { dir, actor } = options;
+  const { dir } = options;
   const paths = historyPaths(dir);
   const journal = new Journal(options, secretsIn(options.keys));
   const tasks = new Tasks(options, journal);
@@ -74,7 +74,7 @@ export function openHistory(options: HistoryOptions): History {
     incidentDetail: (query) => read((reader) => reader.incidentDetail(query), readers.count),
     async addIncidentNote({ incident, text }) {
       await read((reader) => reader.findIncident({ incident }));
-      await journal.recordDurably({ kind: 'incident.note', severity: 'info', summary: text, actor, incident });
+      await journal.recordDurably({ kind: 'incident.note', severity: 'info', summary: text, actor: options.actor, incident });
       return null;
     },
     async attachmentChunk({ incident, name, offset }) {
@@ -108,11 +108,15 @@ export function openHistory(options: HistoryOptions): History {
 
     historyKeys: () => tasks.keys(),
     setFleetAuditKey: ({ key }) => tasks.setFleetKey(key).then(() => null),
-    rotateHistoryKey: async () => ({ keyId: await journal.operate((writer) => writer.rotateKey(actor)) }),
+    async rotateHistoryKey() {
+ options.authorise?.("change the history's key");
+ return { keyId: await journal.operate((writer) => writer.rotateKey(options.actor)) };
+},
     async setHistoryAside({ reason }) {
+      options.authorise?.('set the history aside');
       // Windows cannot move a folder while a file in it is open.
       await Promise.all([readers.list.stop(), readers.count.stop()]);
-      return { folder: await journal.operate((writer) => writer.setAside(actor, reason)) };
+      return { folder: await journal.operate((writer) => writer.setAside(options.actor, reason)) };
     },
   };
 

@@ -216,3 +216,22 @@ test('a listening console leaves a pulse, and removes the pulse on closing', asy
   await pulse.beat(null, START + 91_000);
   expect(readdirSync(folder)).toEqual([]);
 });
+
+test('a record that comes while closing, or after, reaches the history at the next opening', async () => {
+  const dir = scratchDir();
+  const history = open(dir);
+  await history.recordDurably(note('before'));
+  const closing = history.close();
+  history.record(note('while closing'));
+  await closing;
+  history.record(note('after'));
+  history.recordSample('peer', note('sampled after'));
+  const next = open(dir);
+  await next.tasks.seal();
+  expect((await summaries(next, { kinds: ['peer'] })).sort()).toEqual([
+    'after',
+    'before',
+    'sampled after',
+    'while closing',
+  ]);
+});

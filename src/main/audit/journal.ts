@@ -10,7 +10,7 @@ import { Thread, type Remote } from './thread.ts';
 import { Assurances } from './write/assurances.ts';
 import { WriteQueue } from './write/queue.ts';
 import { Sampler } from './write/sampler.ts';
-import { spool } from './write/spool.ts';
+import { spool, spoolAtOnce } from './write/spool.ts';
 import type { Writer, WriterHost } from './write/writer.ts';
 
 const TEND_MS = 5000;
@@ -67,8 +67,11 @@ export class Journal implements Recorder {
   }
 
   record(record: NewRecord): void {
-    if (this.#closed) return;
     const entry = this.#entryFor(record);
+    if (this.#closed) {
+      this.#keepLate(entry);
+      return;
+    }
     this.#assurances.note(record, entry.at);
     this.#queue.add(entry);
   }
@@ -79,7 +82,7 @@ export class Journal implements Recorder {
   }
 
   recordSample(group: string, record: NewRecord): void {
-    if (this.#assurances.withdrawnBy(record)) this.record(record);
+    if (this.#closed || this.#assurances.withdrawnBy(record)) this.record(record);
     else this.#sampler.offer(group, record);
   }
 
@@ -119,6 +122,15 @@ export class Journal implements Recorder {
       await spool(historyPaths(this.#options.dir).spool, owed);
     } catch (error) {
       throw new Refusal(`${countOf(owed.length, 'record')} could not be saved: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  /** The next process to open the history writes it. */
+  #keepLate(entry: Entry): void {
+    try {
+      spoolAtOnce(historyPaths(this.#options.dir).spool, entry);
+    } catch (error) {
+      process.emitWarning(`A ${entry.kind} record came after the history closed, and is lost: ${messageOf(error)}`);
     }
   }
 

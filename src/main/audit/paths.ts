@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 
 export type HistoryPaths = Record<
-  'folder' | 'database' | 'checkpoint' | 'attachments' | 'spool' | 'running' | 'transfers',
+  'folder' | 'database' | 'checkpoint' | 'attachments' | 'archives' | 'upkeep' | 'spool' | 'running' | 'transfers',
   string
 >;
 
@@ -13,6 +13,8 @@ export function historyPaths(dir: string): HistoryPaths {
     database: join(folder, 'history.db'),
     checkpoint: join(folder, 'checkpoint.json'),
     attachments: join(folder, 'attachments'),
+    archives: join(folder, 'archives'),
+    upkeep: join(dir, 'history-upkeep'),
     spool: join(dir, 'history-spool'),
     running: join(dir, 'history-running'),
     transfers: join(dir, 'history-transfers'),

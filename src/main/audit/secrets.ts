@@ -2,7 +2,8 @@ import { createPrivateKey, generateKeyPairSync, hash, randomBytes, type KeyObjec
 import type { KeyStore } from '../keys/key-store.ts';
 
 const SIGNING_KEY = 'history-signing-key';
-const ANCHOR = 'history-checkpoint';
+export const ANCHOR = 'history-checkpoint';
+const EARLIER_KEYS = 'history-earlier-keys';
 
 export interface ChainKey {
   id: string;
@@ -24,10 +25,12 @@ export interface Secrets {
   anchor(): Promise<string | null>;
   setAnchor(checkpoint: string): Promise<void>;
   /** For a new history, which the old one's checkpoints must not be held against. */
-  newIdentity(): Promise<void>;
+  newIdentity(earlierKeys?: string[]): Promise<void>;
+  /** The public keys that signed before each restore. They say what to ask witnesses for, and prove nothing. */
+  earlierKeys(): Promise<string[]>;
 }
 
-export function secretsIn(keys: KeyStore): Secrets {
+export function secretsIn(keys: Pick<KeyStore, 'get' | 'set' | 'getOrCreate'>): Secrets {
   return {
     async chainKey(id) {
       const secret = /^[0-9a-f]{12}$/.test(id) ? await keys.get(`history-key-${id}`) : null;
@@ -48,7 +51,9 @@ export function secretsIn(keys: KeyStore): Secrets {
       return anchor === 'none' ? null : anchor;
     },
     setAnchor: (checkpoint) => keys.set(ANCHOR, checkpoint),
-    async newIdentity() {
+    earlierKeys: async () => (await keys.get(EARLIER_KEYS))?.match(/[\w-]{43}/g) ?? [],
+    async newIdentity(earlierKeys = []) {
+      await keys.set(EARLIER_KEYS, JSON.stringify(earlierKeys));
       await keys.set(SIGNING_KEY, newSigningKey());
       await keys.set(ANCHOR, 'none');
     },

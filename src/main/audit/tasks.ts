@@ -1,5 +1,8 @@
+import { stat } from 'node:fs/promises';
 import { publicKeyOf, type Testimony } from '../../mesh/witness/checkpoint.ts';
 import type {
+  ArchiveReport,
+  ArchiveView,
   BundleVerification,
   ExportReport,
   HistoryKeys,
@@ -9,13 +12,14 @@ import type {
 } from '../../shared/history-jobs.ts';
 import type { HistoryArguments } from '../../shared/history.ts';
 import { countOf } from '../../shared/plain-text.ts';
-import { messageOf, Refusal } from '../../shared/refusal.ts';
+import { Refusal } from '../../shared/refusal.ts';
 import type { KeyStore } from '../keys/key-store.ts';
-import type { JobHost, JobRunner, Work } from './history-job.worker.ts';
+import type { HistoryWork } from './history-job.worker.ts';
 import type { LogFile } from './import/import-logs.ts';
+import { jobsIn, type Control, type RunJob } from './job-thread.ts';
 import type { Journal, JournalOptions } from './journal.ts';
 import { secretsIn, type Secrets } from './secrets.ts';
-import { Thread } from './thread.ts';
+import type { Restore } from './store/seals.ts';
 import { conclude } from './verify/verdict.ts';
 
 const FLEET_KEY = 'fleet-audit-key';
@@ -24,32 +28,34 @@ export interface HistoryOptions extends JournalOptions {
   keys: KeyStore;
   /** The operator's name. */
   actor: string;
+  /** Refuses an action that needs an operator who is signed in. */
+  authorise?: (what: string) => void;
   /** Where STRANDS_MESH_AUDIT_PSK is looked for; the process's own environment if left out. */
   env?: Record<string, string | undefined>;
   /** Asks witnesses for the checkpoints that they hold under this key. Called before each verification and bundle. */
   askWitnesses?: (publicKey: string) => Promise<Testimony[]>;
 }
 
-export interface Control {
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
-}
+export type { Control };
 
 /** Long work, each piece in a thread of its own. These take paths, so a screen reaches them only through jobs. */
 export class Tasks {
   readonly #options: HistoryOptions;
   readonly #journal: Journal;
   readonly #secrets: Secrets;
+  readonly #run: RunJob<HistoryWork>;
 
   constructor(options: HistoryOptions, journal: Journal) {
     this.#options = options;
     this.#journal = journal;
     this.#secrets = secretsIn(options.keys);
+    this.#run = jobsIn('history-job', options.dir, this.#secrets, import.meta.url);
   }
 
-  async verify(control: Control = {}): Promise<Verification> {
+  /** Each witness among `filed` must hold a checkpoint of this history, whatever the others say. */
+  async verify(control: Control = {}, filed: Testimony[] = []): Promise<Verification> {
     await this.#journal.seal();
-    const testimonies = await this.#testimonies();
+    const testimonies = [...filed.map((kept) => ({ ...kept, required: true })), ...(await this.#testimonies())];
     let indexProgress: Progress | undefined;
     let chainChecked = false;
     const [findings, indexProblems] = await Promise.all([
@@ -101,17 +107,55 @@ export class Tasks {
   }
 
   async export(
-    { format, filter }: HistoryArguments<'exportHistory'>,
+    { format, filter, archive }: HistoryArguments<'exportHistory'>,
     path: string,
     control: Control = {},
   ): Promise<ExportReport> {
     await this.#journal.seal();
     const { actor } = this.#options;
     const testimonies = format === 'bundle' ? await this.#testimonies() : [];
-    const report = await this.#run('exportHistory', { format, filter, path, actor, testimonies }, control);
+    const request = { format, filter, path, actor, testimonies };
+    const report = await (archive === undefined
+      ? this.#run('exportHistory', request, control)
+      : this.#run('exportArchive', { ...request, number: archive }, control));
     const summary = `Exported ${countOf(report.records, 'record')} as ${format}`;
-    this.#journal.record({ kind: 'history.exported', severity: 'info', summary, actor, detail: { format, filter } });
+    this.#journal.record({
+      kind: 'history.exported',
+      severity: 'info',
+      summary,
+      actor,
+      detail: { format, filter, archive },
+    });
     return report;
+  }
+
+  /** `folder` must exist: one that does not may be a drive that is not plugged in. */
+  async archive(before: number, folder: string | null, control: Control = {}): Promise<ArchiveReport> {
+    this.#options.authorise?.('archive the history');
+    if (folder !== null && !(await stat(folder).catch(() => null))?.isDirectory()) {
+      throw new Refusal(`There is no folder ${folder}.`);
+    }
+    await this.seal();
+    const request = { before, folder, actor: this.#options.actor };
+    return this.#run('archiveHistory', request, control).finally(() => this.#journal.seal());
+  }
+
+  archives(): Promise<ArchiveView[]> {
+    return this.#run('listArchives', undefined);
+  }
+
+  /** Makes `dir` a data folder whose history holds that archive's records. */
+  unpackArchive(number: number, dir: string, control: Control = {}): Promise<void> {
+    return this.#run('unpackArchive', { number, dir }, control);
+  }
+
+  /** Writes what is waiting and signs the head, even in a command that has only read so far. */
+  seal(): Promise<void> {
+    return this.#journal.operate((writer) => writer.open());
+  }
+
+  noteRestore(restore: Restore, summary: string, detail: object): Promise<void> {
+    return this.#journal.operate((writer) => writer.noteRestore(this.#options.actor, restore, summary, detail));
   }
 
   async keys(): Promise<HistoryKeys> {
@@ -119,6 +163,7 @@ export class Tasks {
   }
 
   async setFleetKey(key: string): Promise<void> {
+    this.#options.authorise?.("set the fleet's audit key");
     const { actor, keys } = this.#options;
     await this.#journal.recordDurably({
       kind: 'key.changed',
@@ -147,27 +192,9 @@ export class Tasks {
 
   async #testimonies(): Promise<Testimony[]> {
     const publicKey = await this.#ownPublicKey();
-    return publicKey === null ? [] : ((await this.#options.askWitnesses?.(publicKey)) ?? []);
-  }
-
-  async #run<Name extends keyof Work>(
-    name: Name,
-    input: Work[Name]['input'],
-    { signal, onProgress }: Control,
-  ): Promise<Work[Name]['result']> {
-    const host: JobHost = { ...this.#secrets, progress: (progress) => Promise.resolve(onProgress?.(progress)) };
-    const thread = new Thread<JobRunner>('history-job', this.#options.dir, host);
-    const cancelled = new Int32Array(new SharedArrayBuffer(4));
-    const cancel = (): void => void Atomics.store(cancelled, 0, 1);
-    if (signal?.aborted) cancel();
-    signal?.addEventListener('abort', cancel);
-    try {
-      return (await thread.call((runner) => runner.run(name, input, cancelled))) as Work[Name]['result'];
-    } catch (error) {
-      throw signal?.aborted && messageOf(error) === 'Cancelled' ? new Refusal('Cancelled.') : error;
-    } finally {
-      signal?.removeEventListener('abort', cancel);
-      await thread.stop();
-    }
+    const { askWitnesses } = this.#options;
+    if (publicKey === null || !askWitnesses) return [];
+    const keys = [publicKey, ...(await this.#secrets.earlierKeys())];
+    return (await Promise.all(keys.map((key) => askWitnesses(key)))).flat();
   }
 }

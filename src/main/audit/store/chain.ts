@@ -18,6 +18,28 @@ export const MAC = 'lower(hex(mac))';
 export const SIGNED_TEXT = `json_array(seq, key_id, ${AT}, ${SLOT}, kind, severity, peer, actor, incident, summary,
   wire_id, claimed_at, origin, detail, iif(raw IS NULL, NULL, lower(hex(raw))))`;
 
+export const MAC_LENGTH = 64;
+const PAGE = 2000;
+
+/** Takes the values of `SIGNED_TEXT` in its order, then the MAC. */
+export const INSERT_RECORD = `INSERT INTO records (seq, key_id, position, kind, severity, peer, actor, incident, summary,
+  wire_id, claimed_at, origin, detail, raw, mac)
+  VALUES (?, ?, (? << ${SLOT_BITS}) + CAST(? AS INTEGER), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unhex(?), unhex(?))`;
+
+/**
+ * The next page of the chain. Each record is one string, its MAC and then the text that this covers, because crossing
+ * from SQLite to JavaScript costs more than the hashing does.
+ */
+export function signedRows(connection: Connection, after: number, through = Infinity): string[] {
+  return connection
+    .statement(
+      `SELECT iif(length(mac) = 32, ${MAC} || ${SIGNED_TEXT}, hex(zeroblob(32)) || json_array(seq, key_id))
+      FROM records INDEXED BY by_seq WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`,
+    )
+    .pluck()
+    .all(after, through) as string[];
+}
+
 export function macOf(key: KeyObject, previousMac: string, signedText: string): string {
   return createHmac('sha256', key)
     .update(previousMac + signedText)
@@ -100,11 +122,7 @@ export class Chain {
 
   #insert(entries: Entry[], head: Link, key: { id: string; object: KeyObject }): Appended {
     const { connection } = this;
-    const insert = connection.statement(
-      `INSERT INTO records (seq, key_id, position, kind, severity, peer, actor, incident, summary, wire_id, claimed_at,
-        origin, detail, raw, mac)
-      VALUES (?, ?, (? << ${SLOT_BITS}) + CAST(? AS INTEGER), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unhex(?), unhex(?))`,
-    );
+    const insert = connection.statement(INSERT_RECORD);
     let { seq, mac } = head;
     let slot = 0;
     let previousAt: number | undefined;
@@ -131,7 +149,7 @@ export class Chain {
       mac = macOf(key.object, mac, JSON.stringify(columns));
       if (insert.run(...columns, mac).changes !== 1) throw new Refusal('The history has been altered to drop records.');
     }
-    if (seq > head.seq) this.#index(head.seq);
+    if (seq > head.seq) indexAfter(connection, head.seq);
     return { head: { seq, mac }, added: seq - head.seq };
   }
 
@@ -143,24 +161,25 @@ export class Chain {
     );
     return last === null ? 0 : last + 1;
   }
+}
 
-  #index(afterSeq: number): void {
-    // The unary plus keeps SQLite on the `seq` index; the full-text index is fastest when fed in row id order.
-    this.connection
+/** Adds the records after `afterSeq` to the search index and the tallies. */
+export function indexAfter(connection: Connection, afterSeq: number): void {
+  // The unary plus keeps SQLite on the `seq` index; the full-text index is fastest when fed in row id order.
+  connection
+    .statement(
+      `INSERT INTO search (rowid, ${SEARCH_COLUMNS})
+      SELECT position, ${SEARCH_COLUMNS} FROM searchable WHERE seq > ? ORDER BY +position`,
+    )
+    .run(afterSeq);
+  for (const span of TALLY_SPANS) {
+    connection
       .statement(
-        `INSERT INTO search (rowid, ${SEARCH_COLUMNS})
-        SELECT position, ${SEARCH_COLUMNS} FROM searchable WHERE seq > ? ORDER BY +position`,
+        `INSERT INTO tallies SELECT ${span}, ${AT} / ${span} * ${span}, kind, severity, count(*)
+        FROM records INDEXED BY by_seq WHERE seq > ? GROUP BY 2, 3, 4
+        ON CONFLICT DO UPDATE SET count = count + excluded.count`,
       )
       .run(afterSeq);
-    for (const span of TALLY_SPANS) {
-      this.connection
-        .statement(
-          `INSERT INTO tallies SELECT ${span}, ${AT} / ${span} * ${span}, kind, severity, count(*)
-          FROM records INDEXED BY by_seq WHERE seq > ? GROUP BY 2, 3, 4
-          ON CONFLICT DO UPDATE SET count = count + excluded.count`,
-        )
-        .run(afterSeq);
-    }
   }
 }
 

@@ -4,6 +4,7 @@ import type { HistoryPaths } from '../paths.ts';
 import type { Secrets } from '../secrets.ts';
 import { headOf, holds, type Link } from './chain.ts';
 import type { Connection } from './database.ts';
+import { archivedThrough, firstLiveSeq } from './seals.ts';
 
 export interface OwnCheckpoints {
   checkpoints: Checkpoint[];
@@ -23,9 +24,18 @@ export async function readOwnCheckpoints(paths: HistoryPaths, secrets: Secrets):
   return { checkpoints, fault: null };
 }
 
-/** How the database contradicts a link that is known to have been written, or null if it does not. */
-export function contradiction(connection: Connection, link: Link): { seq: number; message: string } | null {
+/**
+ * How the database contradicts a link that is known to have been written, or null if it does not.
+ * A link that has been archived is judged only if its MAC is among `archivedMacs`.
+ */
+export function contradiction(
+  connection: Connection,
+  link: Link,
+  archivedMacs?: Map<number, string>,
+): { seq: number; message: string } | null {
   if (holds(connection, link)) return null;
+  const archived = link.seq < firstLiveSeq(connection) && link.seq <= archivedThrough(connection);
+  if (archived && (archivedMacs?.get(link.seq) ?? link.mac) === link.mac) return null;
   const lastSeq = headOf(connection)?.seq ?? 0;
   if (lastSeq >= link.seq) {
     return { seq: link.seq, message: `The history up to record ${link.seq} is not the one that was written.` };

@@ -66,7 +66,8 @@ export function openForWriting(path: string): Connection {
   if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
   const database = new Sqlite(path, { timeout: LOCK_WAIT_MS });
   return setUp(database, () => {
-    schemaVersion(database);
+    // Lets archiving give space back a little at a time. It can only be chosen before anything is written.
+    if (schemaVersion(database) === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = FULL');
     // On macOS a plain sync leaves the data in the drive's cache.

@@ -1,4 +1,4 @@
-import { publicKeyOf, validCheckpoint, type Checkpoint, type Testimony } from '../../../mesh/witness/checkpoint.ts';
+import { publicKeyOf, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
 import type { Problem, Verification } from '../../../shared/history-jobs.ts';
 import { countOf } from '../../../shared/plain-text.ts';
 import { messageOf, Refusal } from '../../../shared/refusal.ts';
@@ -9,15 +9,20 @@ import { parseDetail } from '../read/records.ts';
 import { holds } from '../store/chain.ts';
 import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
 import { withSnapshot, type Connection } from '../store/database.ts';
+import { archivedThrough, restoresOf, sealOf } from '../store/seals.ts';
 import { isDamage } from './indexes.ts';
 import { checkLinks, MAX_PROBLEMS } from './links.ts';
+import { describeRestore, sortTestimonies, type Offered } from './witnessed.ts';
 
-export type Findings = Pick<Verification, 'records' | 'problems' | 'notes' | 'checkpoint' | 'witnessed'> & {
+export type Findings = Pick<
+  Verification,
+  'records' | 'archived' | 'lost' | 'problems' | 'notes' | 'checkpoint' | 'witnessed'
+> & {
   /** Set when a checkpoint shows that the chain, though sound in itself, is not the one written: how far it still is. */
   provenThrough?: number;
 };
 
-const NOTHING = { records: 0, notes: [], checkpoint: null, witnessed: null };
+const NOTHING = { records: 0, archived: 0, lost: [], notes: [], checkpoint: null, witnessed: null };
 
 /** Damage that stops the reading is a finding, and so is a key store that will not open. */
 export function findingsFrom(error: unknown): Findings {
@@ -31,39 +36,40 @@ export function findingsFrom(error: unknown): Findings {
 /** Checks everything but the indexes, then lets `then` read the very records that were checked. */
 export async function examine<Result>(
   context: JobContext,
-  testimonies: Testimony[],
+  testimonies: Offered[],
   then: (findings: Findings, connection: Connection) => Result | Promise<Result>,
 ): Promise<Result> {
   const { paths, secrets } = context;
   const own = await readOwnCheckpoints(paths, secrets);
   const signingKey = await secrets.findSigningKey();
-  const isOurs = (checkpoint: Checkpoint | null): checkpoint is Checkpoint =>
-    signingKey !== null && checkpoint?.publicKey === publicKeyOf(signingKey);
+  const publicKey = signingKey && publicKeyOf(signingKey);
 
   return withSnapshot(paths.database, async (connection) => {
-    const { records, problems } = await checkLinks(connection, context);
-    const findings: Findings = { ...NOTHING, records, problems, notes: [] };
+    const restores = restoresOf(connection);
+    const { binding: witnessed, lost, ignored, unheard } = sortTestimonies(testimonies, publicKey, restores);
+    const wanted = new Set([...witnessed, ...own.checkpoints].map(({ seq }) => seq));
+    const { archivedMacs, ...walk } = await checkLinks(connection, context, wanted);
+    const { records, problems } = walk;
+    const notes = [...sealOf(connection).notes, ...restores.map((restore) => describeRestore(restore, lost))];
+    const findings: Findings = { ...NOTHING, ...walk, lost, notes };
+    const agrees = (held: Checkpoint): boolean => archivedMacs.get(held.seq) === held.mac || holds(connection, held);
+    const against = (held: Checkpoint): ReturnType<typeof contradiction> =>
+      contradiction(connection, held, archivedMacs);
     const report = (verdict: Problem['verdict'], message: string, seq: number | null = null): void => {
       if (!problems.some((problem) => problem.message === message)) problems.push({ verdict, seq, message });
     };
 
-    const witnessed = testimonies
-      .flatMap(({ witness, checkpoint: offered }) => {
-        const checkpoint = validCheckpoint(offered);
-        return isOurs(checkpoint) ? [{ ...checkpoint, witness }] : [];
-      })
-      .sort((a, b) => a.seq - b.seq);
-    for (const { seq, at, witness } of witnessed.filter((checkpoint) => holds(connection, checkpoint))) {
+    for (const { seq, at, witness } of witnessed.filter(agrees)) {
       findings.witnessed = { seq, at, witness };
     }
     const linksHold = problems.length === 0;
-    for (const checkpoint of [witnessed.find((held) => !holds(connection, held)), ...own.checkpoints]) {
-      const found = checkpoint && contradiction(connection, checkpoint);
+    for (const checkpoint of [witnessed.find(against), ...own.checkpoints]) {
+      const found = checkpoint && against(checkpoint);
       if (!found) continue;
       const source =
         'witness' in checkpoint ? `the checkpoint held by ${String(checkpoint.witness)}` : 'the signed checkpoint';
       const rewritten = linksHold && found.seq === checkpoint.seq && checkpoint.seq <= records;
-      const agreed = witnessed.findLast((held) => held.seq < checkpoint.seq && holds(connection, held))?.seq ?? 0;
+      const agreed = witnessed.findLast((held) => held.seq < checkpoint.seq && agrees(held))?.seq ?? 0;
       if (rewritten) findings.provenThrough ??= agreed;
       report('broken', `${found.message} This is shown by ${source}.`, found.seq);
     }
@@ -76,21 +82,30 @@ export async function examine<Result>(
         'unverifiable',
         records === 0 ? 'There is no history here.' : 'There is no checkpoint, so a cut tail would not show.',
       );
-    else if (!own.checkpoints.every(isOurs))
+    else if (own.checkpoints.some((checkpoint) => checkpoint.publicKey !== publicKey))
       report('unverifiable', 'The key that signed the checkpoint is not in the key store.');
 
-    const ignored = testimonies.length - witnessed.length;
+    for (const witness of unheard) {
+      report(
+        'unverifiable',
+        `No checkpoint in ${witness} was signed by this history's key. If they came from this console, its keys and history have been replaced.`,
+      );
+    }
     if (ignored > 0)
       findings.notes.push(`Ignored ${countOf(ignored, 'checkpoint')} that this history's key did not sign.`);
     if (latest && latest.seq < records)
       findings.notes.push(`No checkpoint covers the records after ${latest.seq} yet.`);
-    if (witnessed.length === 0) {
+    if (witnessed.length + lost.length === 0) {
       findings.notes.push('No witness was heard, so a rewrite by someone who holds the keys would not show.');
     }
     readNotices(connection, findings);
-    for (const attachment of attachments(connection, {})) {
+    const sealed = archivedThrough(connection);
+    for (const attachment of attachments(connection, {}).filter(({ seq }) => seq > sealed)) {
       context.step('Checking attachments', attachment.seq, records);
-      if (!(await loadAttachment(paths.attachments, attachment))) report('broken', lostAttachment(attachment));
+      if (await loadAttachment(paths.attachments, attachment)) continue;
+      // It may have gone to an archive since this check began.
+      if (attachment.seq > (await withSnapshot(paths.database, archivedThrough)))
+        report('broken', lostAttachment(attachment));
     }
     return then(findings, connection);
   });

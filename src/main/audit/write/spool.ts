@@ -1,8 +1,9 @@
 /** Records that a closing process could not write wait in these files for the next one. */
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { jsonOrUndefined } from '../../../mesh/witness/checkpoint.ts';
 import { END_OF_TIME, SEVERITIES } from '../../../shared/history.ts';
@@ -32,8 +33,16 @@ const spoolSchema = z.array(
   }),
 );
 
+const newFileIn = (folder: string): string => join(folder, `${Date.now()}-${randomUUID()}.json`);
+
 export function spool(folder: string, entries: Entry[]): Promise<void> {
-  return writePrivateFile(join(folder, `${Date.now()}-${randomUUID()}.json`), JSON.stringify(entries));
+  return writePrivateFile(newFileIn(folder), JSON.stringify(entries));
+}
+
+/** For a record that comes after closing, when the process may end before anything else is awaited. */
+export function spoolAtOnce(folder: string, entry: Entry): void {
+  if (!existsSync(folder)) mkdirSync(folder, { mode: 0o700 });
+  writeFileAtomic.sync(newFileIn(folder), JSON.stringify([entry]), { mode: 0o600 });
 }
 
 export async function drainSpool(folder: string, append: (entries: Entry[]) => Promise<unknown>): Promise<void> {
@@ -44,7 +53,7 @@ export async function drainSpool(folder: string, append: (entries: Entry[]) => P
     if (content === null) continue;
     const { data: entries } = spoolSchema.safeParse(jsonOrUndefined(content.toString()));
     const summary = entries
-      ? `${countOf(entries.length, 'record')} waited in a file while the history was failing, unprotected until now`
+      ? `${countOf(entries.length, 'record')} waited in a file while the history was failing or closed, unprotected until now`
       : `Waiting records could not be read. They are kept in ${path}.damaged`;
     await append([
       ...(entries ?? []).map((entry, index) => ({ ...entry, origin: `spool:${name}:${index}` })),

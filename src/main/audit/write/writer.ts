@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rename } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { publicKeyOf, signCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
 import { writePrivateFile } from '../../keys/files.ts';
 import { toEntry, type Entry } from '../entry.ts';
@@ -9,6 +9,7 @@ import type { Secrets } from '../secrets.ts';
 import { Chain, CHAIN_START, headOf, type Link, type SpareKey } from '../store/chain.ts';
 import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
 import { openForWriting } from '../store/database.ts';
+import { openConsoles, type Restore } from '../store/seals.ts';
 import { Pulse } from './pulse.ts';
 import { drainSpool } from './spool.ts';
 
@@ -90,6 +91,32 @@ export class Writer {
     const detail = { folder, reason, checkpoints };
     await this.append([toEntry({ kind: 'history.restarted', severity: 'critical', summary, actor, detail })]);
     return folder;
+  }
+
+  /**
+   * Continues a history that has come out of a backup. The machine that made it went on writing under the old keys,
+   * and may be in other hands, so both keys are replaced.
+   */
+  async noteRestore(actor: string, restore: Restore, summary: string, detail: object): Promise<void> {
+    await this.rotateKey(actor);
+    await this.#using((chain) =>
+      this.#add(chain, () => [
+        toEntry({ kind: 'history.restored', severity: 'critical', summary, actor, detail: { ...detail, ...restore } }),
+        ...[...openConsoles(chain.connection, restore.through).keys()].map((consoleId) =>
+          toEntry({
+            kind: 'console.died',
+            severity: 'warning',
+            summary: 'The backup ends here; what this console recorded afterwards is not in it',
+            at: restore.backupAt,
+            detail: { consoleId },
+          }),
+        ),
+      ]),
+    );
+    const earlier = await this.#host.earlierKeys();
+    await this.#host.newIdentity(restore.publicKey === null ? earlier : [...earlier, restore.publicKey]);
+    await rm(this.#paths.checkpoint, { force: true });
+    this.#checkpoint = null;
   }
 
   close(): void {
