@@ -25,9 +25,14 @@ export async function confirm(question: string, word: string): Promise<void> {
   if (answer.trim().toLowerCase() !== word) throw new Refusal('Cancelled; nothing was sent.');
 }
 
-/** From the terminal without echo, or else from standard input. Never from an argument, which others can read. */
+let inputLines: Promise<string[]> | undefined;
+
+/** From the terminal without echo, or else the next line of standard input. Never from an argument, which others can read. */
 export async function readSecret(label: string): Promise<string> {
-  if (!process.stdin.isTTY) return (await text(process.stdin)).replace(/\r?\n$/, '');
+  if (!process.stdin.isTTY) {
+    inputLines ??= text(process.stdin).then((all) => all.split(/\r?\n/));
+    return (await inputLines).shift() ?? '';
+  }
   process.stderr.write(`${label}: `);
   const secret = await ask('', new Writable({ write: (_chunk, _encoding, done): void => done() }));
   process.stderr.write('\n');

@@ -6,6 +6,9 @@ const setup = (): Promise<typeof import('./fleet/setup.ts')> => import('./fleet/
 
 export function registerShiftCommands(program: Command): void {
   program
+    .option('--as <operator>', 'who you are; the same as setting ALLSTOP_OPERATOR')
+    .on('option:as', (name: string) => void (process.env.ALLSTOP_OPERATOR = name));
+  program
     .command('resume')
     .description('lift the lockout; this starts no work')
     .requiredOption('--reason <text>', 'why it is safe to resume')

@@ -99,6 +99,7 @@ export class Session {
   async close(): Promise<void> {
     await this.opened;
     await this.station?.close();
+    this.workstation.signIn.signOut('the console closed, or changed fleet');
     await Promise.all([this.demo?.close(), this.workstation.history.close()]);
   }
 

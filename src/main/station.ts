@@ -51,7 +51,6 @@ export interface StationOptions {
 
 export class Station implements SafetyContext {
   readonly consoleId: string;
-  readonly operator: string;
   readonly settings: MeshSettings;
   readonly workstation: Workstation;
   readonly link: Link;
@@ -77,6 +76,8 @@ export class Station implements SafetyContext {
   readonly evidence: Evidence | null;
   /** Resolves once the keys have been read, or have failed to be. */
   readonly keysRead: Promise<void>;
+  /** Hear what consoles say among themselves. */
+  readonly consoleListeners = new Set<(message: Message<'console'>) => void>();
   readonly #options: StationOptions;
   readonly #resumeFailures: ResumeFailures;
   readonly #ticker: NodeJS.Timeout;
@@ -93,14 +94,13 @@ export class Station implements SafetyContext {
     this.#options = options;
     this.settings = settings;
     this.workstation = workstation;
-    this.operator = workstation.operator;
     this.consoleId = newConsoleId(settings);
     this.identity = settings.tls && new WireIdentity(settings.tls);
     this.linkWatch = new LinkWatch(settings);
     this.latch = new Latch(join(dir, 'stops'), siteOf(settings));
     this.history = new IncidentRecorder(workstation.history, () => this.#openIncident());
     this.credentials = new Credentials({ ...workstation, history: this.history, settings });
-    this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, this.operator);
+    this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, workstation);
     this.alerts = new SafetyAlerts(this, this.alarms.board);
     this.roster = new Roster(this.identity, {
       onArrival: (peer, arrival): void => this.#onArrival(peer, arrival),
@@ -119,7 +119,7 @@ export class Station implements SafetyContext {
     this.view = new StationView(this);
     this.recovery = new Recovery({
       dir,
-      operator: this.operator,
+      operator: (what, changes) => workstation.signIn.require(what, { counts: changes }),
       history: this.history,
       signer: async () => this.credentials.signer ?? storedSigner(workstation.keys),
       put: (key, payload): void => this.link.put(key, payload, 'bulk'),
@@ -140,6 +140,10 @@ export class Station implements SafetyContext {
     this.keysRead = this.credentials.reload();
     this.#recordSelf('started');
     this.#guarded(() => this.#readFiles());
+  }
+
+  get operator(): string {
+    return this.workstation.operator;
   }
 
   get linkUpAt(): number | null {
@@ -197,6 +201,7 @@ export class Station implements SafetyContext {
   takeConsoleMessage(message: Message<'console'>): void {
     this.watch.takeConsoleMessage(message);
     this.evidence?.witness.take(message);
+    for (const listener of this.consoleListeners) listener(message);
   }
 
   noteOwnEnvelope(key: string, text: string): void {
@@ -276,6 +281,8 @@ export class Station implements SafetyContext {
   /** The command line and the console work side by side on one data folder. */
   #readFiles(): void {
     this.workstation.operators.refresh();
+    this.workstation.signIn.refresh();
+    this.credentials.forgetLocked();
     this.rosterFile.merge();
     const { stops, elsewhere, releases } = this.latch.readNews();
     for (const record of releases) this.keeper.release(record);

@@ -5,12 +5,15 @@ import type { KeyStore } from './keys/key-store.ts';
 import { openKeyStore } from './keys/open-key-store.ts';
 import { operatorName } from './operator/credentials.ts';
 import { Operators } from './operator/operators.ts';
+import { SignIn } from './operator/sign-in.ts';
 
 /** What one data folder holds, whichever fleet the console is joined to. */
 export interface Workstation {
   dir: string;
   env: Environment;
-  operator: string;
+  /** Whoever is at the desk at this moment, so never keep a copy. */
+  readonly operator: string;
+  signIn: SignIn;
   keys: KeyStore;
   history: History;
   operators: Operators;
@@ -26,16 +29,27 @@ export function openWorkstation(
   env: Environment,
   historyOptions: Omit<HistoryOptions, 'dir' | 'keys' | 'actor'> = {},
 ): Workstation {
-  const operator = operatorName(env);
+  const signIn: SignIn = new SignIn(dir, operatorName(env), () => history);
   const keys = openKeyStore(dir, env);
-  const history = openHistory({ ...historyOptions, dir, keys, env, actor: operator });
+  const history = openHistory({
+    ...historyOptions,
+    dir,
+    keys,
+    env,
+    get actor(): string {
+      return signIn.operator;
+    },
+  });
   return {
     dir,
     env,
-    operator,
+    get operator(): string {
+      return signIn.operator;
+    },
+    signIn,
     keys,
     history,
-    operators: new Operators(join(dir, 'operators.json'), history, operator),
+    operators: new Operators(join(dir, 'operators.json'), history, signIn),
   };
 }
 

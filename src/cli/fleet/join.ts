@@ -31,6 +31,7 @@ export async function withWorkstation<Result>(
   try {
     return await work(workstation);
   } finally {
+    workstation.signIn.signOut('the command ended');
     // What was done on the mesh stands, whatever became of its record.
     await workstation.history.close().catch((error: unknown) => printLines([messageOf(error)], process.stderr));
   }

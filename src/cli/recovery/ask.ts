@@ -6,6 +6,7 @@ import type { RequestArguments, RequestName, RequestResult } from '../../shared/
 import type { CommonOptions } from '../context.ts';
 import { settingsFor, withStation, withWorkstation } from '../fleet/join.ts';
 import { printLines, UsageError, type Outcome } from '../output.ts';
+import { signIn } from '../shift/sign-in.ts';
 
 const FIND_OUT_MS = 30_000;
 
@@ -28,11 +29,13 @@ export type Ask = <Name extends RequestName>(request: Request<Name>) => Promise<
 export function withAgents(
   options: CommonOptions,
   work: (ask: Ask, recovery: Recovery) => Promise<Outcome | number>,
+  { signs = true } = {},
 ): Promise<Outcome | number> {
   const resolved = settingsFor(options);
   if (resolved.problems.length > 0) throw new UsageError(resolved.problems.join(' '));
   return withWorkstation(options, (workstation) =>
     withStation(workstation, resolved, async ({ recovery }) => {
+      if (signs) await signIn(workstation);
       const ask: Ask = async ({ peer, name, args }) => {
         const outcome = await recovery.ask(peer, name, args, {
           waitMs: FIND_OUT_MS,

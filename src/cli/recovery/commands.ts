@@ -35,19 +35,23 @@ function troublesOf({ peer, offeredKey, versioningOff, warnings, notCovered }: A
 }
 
 export const agents: Work = (options) =>
-  withAgents(options, async (_, recovery) => {
-    await sleep(LISTEN_MS);
-    const heard = recovery.view();
-    const rows = heard.map(({ peer, run, lastVersionAt, enrolledKeys }) => [
-      peer,
-      run?.state ?? '-',
-      timeOf(lastVersionAt),
-      String(enrolledKeys),
-    ]);
-    const lines = [...table(['PEER', 'RUN', 'LAST VERSION', 'KEYS'], rows), ...heard.flatMap(troublesOf)];
-    const failed = heard.length === 0 || heard.some((agent) => (agent.offeredKey ?? agent.versioningOff) !== null);
-    return { value: heard, lines: heard.length > 0 ? lines : ['No agent was heard.'], failed };
-  });
+  withAgents(
+    options,
+    async (_, recovery) => {
+      await sleep(LISTEN_MS);
+      const heard = recovery.view();
+      const rows = heard.map(({ peer, run, lastVersionAt, enrolledKeys }) => [
+        peer,
+        run?.state ?? '-',
+        timeOf(lastVersionAt),
+        String(enrolledKeys),
+      ]);
+      const lines = [...table(['PEER', 'RUN', 'LAST VERSION', 'KEYS'], rows), ...heard.flatMap(troublesOf)];
+      const failed = heard.length === 0 || heard.some((agent) => (agent.offeredKey ?? agent.versioningOff) !== null);
+      return { value: heard, lines: heard.length > 0 ? lines : ['No agent was heard.'], failed };
+    },
+    { signs: false },
+  );
 
 export const versions: Work = (options, [peer], { limit, before }) => {
   const listing = request('listVersions', peer, { before, limit: limit === undefined ? undefined : Number(limit) });

@@ -44,13 +44,13 @@ export class AlarmDesk {
   readonly board: AlarmBoard;
   readonly #saver: Saver | null;
   readonly #history: Recorder;
-  readonly #operator: string;
+  readonly #desk: { readonly operator: string };
   #savedVersion = 0;
 
   /** A one-shot command passes no path: its alarms are its own, and are neither kept nor recorded. */
-  constructor(path: string | null, history: Recorder, operator: string) {
+  constructor(path: string | null, history: Recorder, desk: { readonly operator: string }) {
     this.#history = history;
-    this.#operator = operator;
+    this.#desk = desk;
     let saved: Alarm[] = [];
     let damage: string | null = null;
     try {
@@ -73,7 +73,7 @@ export class AlarmDesk {
   /** Not held up by its record, or the alarm that says the history is failing could never be acknowledged. */
   acknowledge({ ids, comment }: ActionArguments<'acknowledgeAlarms'>): void {
     const alarms = this.board.rows.filter(({ id, acknowledged }) => ids.includes(id) && !acknowledged);
-    this.board.acknowledge(ids, this.#operator, comment);
+    this.board.acknowledge(ids, this.#desk.operator, comment);
     for (const alarm of alarms)
       this.#history.record(this.#action('alarm.acknowledged', 'Acknowledged', alarm, comment));
   }
@@ -82,7 +82,7 @@ export class AlarmDesk {
     const alarm = this.board.require(id);
     if (!alarm.shelvable) throw new Refusal(`"${alarm.title}" cannot be shelved.`);
     await this.#history.recordDurably(this.#action('alarm.shelved', `Shelved for ${minutes} minutes`, alarm, comment));
-    this.board.setShelf(id, { by: this.#operator, until: Date.now() + minutes * 60_000, comment });
+    this.board.setShelf(id, { by: this.#desk.operator, until: Date.now() + minutes * 60_000, comment });
   }
 
   unshelve(id: string): void {
@@ -93,6 +93,6 @@ export class AlarmDesk {
   #action(kind: string, verb: string, alarm: Alarm, comment: string): Parameters<Recorder['record']>[0] {
     const summary = `${verb}: ${alarm.title}${comment ? ` (${comment})` : ''}`;
     const detail = { alarm: alarm.id, count: alarm.count, comment };
-    return { kind, severity: 'info', summary, actor: this.#operator, peer: alarm.subject ?? undefined, detail };
+    return { kind, severity: 'info', summary, actor: this.#desk.operator, peer: alarm.subject ?? undefined, detail };
   }
 }

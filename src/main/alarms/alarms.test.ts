@@ -9,7 +9,7 @@ import { setConditions } from './conditions.ts';
 let path, records, history, desk, board;
 
 function open() {
-  desk = new AlarmDesk(path, history, 'day-shift');
+  desk = new AlarmDesk(path, history, { operator: 'day-shift' });
   board = desk.board;
 }
 

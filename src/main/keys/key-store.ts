@@ -12,6 +12,10 @@ export interface KeyStore {
   describe(): Promise<KeyStoreDescription>;
   get(name: string): Promise<string | null>;
   set(name: string, value: string): Promise<void>;
+  /** Does nothing if there is no such secret. */
+  delete(name: string): Promise<void>;
+  /** Every secret, by name, for a backup. */
+  all(): Promise<Record<string, string>>;
   /** Every process that races here gets the same value. */
   getOrCreate(name: string, create: () => string): Promise<string>;
 }
@@ -20,4 +24,6 @@ export interface KeyStore {
 export interface Vault extends KeyStoreDescription {
   get(name: string): Promise<string | null>;
   set(name: string, value: string): Promise<void>;
+  delete(name: string): Promise<void>;
+  all(): Promise<Record<string, string>>;
 }

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { mkdir, realpath } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { errorCode, readIfPresent, writePrivateFile } from './files.ts';
 import type { KeyStore, Vault } from './key-store.ts';
+import { withLock } from './lock.ts';
 import { fileVault, osVault } from './vaults.ts';
 
 /** Tells the keyring that holds our secrets from another, empty one that answers in its place. */
@@ -28,6 +29,13 @@ export function openKeyStore(dir: string, env: Record<string, string | undefined
     describe: () => use(({ kind, description }) => ({ kind, description })),
     get: (name) => use((vault) => vault.get(name)),
     set: (name, value) => use((vault) => vault.set(name, value)),
+    delete: (name) => use((vault) => vault.delete(name)),
+    all: () =>
+      use(async (vault) => {
+        const { [CANARY]: canary, ...secrets } = await vault.all();
+        if (vault.kind === 'os' && canary === undefined) throw new Refusal('The OS key store did not list its keys.');
+        return secrets;
+      }),
     getOrCreate: (name, create) =>
       use((vault) =>
         readOrCreate(
@@ -91,23 +99,12 @@ async function readOrCreate(
 ): Promise<string> {
   const existing = await read();
   if (existing !== null) return existing;
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  const { default: lockfile } = await import('proper-lockfile');
-  let lostLock: Error | undefined;
-  const release = await lockfile.lock(folder, {
-    lockfilePath: join(folder, 'lock'),
-    stale: 5000,
-    retries: { retries: 300, minTimeout: 10, maxTimeout: 50 },
-    onCompromised: (error) => (lostLock = error),
-  });
-  try {
+  return withLock(join(folder, 'lock'), async (requireHeld) => {
     const raced = await read();
     if (raced !== null) return raced;
     const value = await create();
-    if (lostLock) throw lostLock;
+    requireHeld();
     await write(value);
     return value;
-  } finally {
-    if (!lostLock) await release();
-  }
+  });
 }

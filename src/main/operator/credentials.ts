@@ -1,5 +1,5 @@
 /** This operator's secrets, held in memory once read, so that nothing on the way to a stop waits for a key store. */
-import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { createHash, createPrivateKey, type KeyObject } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { readNamedFile } from '../../mesh/named-file.ts';
 import type { ResumeAuthority } from '../../mesh/resume-proof.ts';
@@ -10,10 +10,13 @@ import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { SettingsView } from '../../shared/view.ts';
 import type { Recorder } from '../audit/recorder.ts';
 import type { KeyStore } from '../keys/key-store.ts';
+import { setShared } from './crew-changes.ts';
+import type { SharedSecrets } from './named-operators.ts';
 import type { Operators } from './operators.ts';
+import type { SignIn } from './sign-in.ts';
+import { signerOfPem, STORED, storedShared, storedSigner, toPem } from './stored-keys.ts';
 
-const RESUME_KEY = 'resume-key';
-const OVERRIDE_CODE = 'override-code';
+export { storedSigner };
 
 export type ResumeCredential = { fingerprint: string } & (
   { scheme: 'override-code'; code: string } | { scheme: 'signed-assertion'; key: KeyObject }
@@ -30,27 +33,22 @@ export function operatorName(env: Environment): string {
   }
 }
 
-export async function storedSigner(keys: KeyStore, name = 'operator-key'): Promise<Signer> {
-  const pem = await keys.getOrCreate(name, () => toPem(generateKeyPairSync('ed25519').privateKey));
-  return signerOf(createPrivateKey(pem));
-}
-
 export interface CredentialSources {
   keys: KeyStore;
   env: Environment;
   operators: Operators;
   history: Recorder;
-  operator: string;
+  signIn: SignIn;
   settings: Pick<MeshSettings, 'resumeScheme' | 'resumeKeys'>;
 }
 
 export class Credentials {
-  /** Null until it has been read, or if it cannot be. */
-  signer: Signer | null = null;
   readonly #sources: CredentialSources;
   readonly #variables: Variables;
-  #resumeSigner: Signer | null = null;
-  #storedCode: string | null = null;
+  /** What the key store holds, which counts only while there are no named operators. */
+  #stored: { signer: Signer | null; shared: SharedSecrets | null } = { signer: null, shared: null };
+  #imported: { pem: string; signer: Signer } | null = null;
+  #environmentSigner: Signer | null = null;
   problem: string | null = 'The keys are still being read.';
 
   constructor(sources: CredentialSources) {
@@ -58,27 +56,52 @@ export class Credentials {
     this.#variables = new Variables(sources.env);
   }
 
+  /** Null until it has been read, if it cannot be, and while nobody is signed in. */
+  get signer(): Signer | null {
+    const { signIn } = this.#sources;
+    return signIn.named.inUse ? (signIn.current?.signer ?? null) : this.#stored.signer;
+  }
+
+  /** There is an override code, but it takes a passphrase to reach it, so no proof can be checked against it now. */
+  get codeIsLocked(): boolean {
+    const { signIn, settings } = this.#sources;
+    const exists = signIn.named.inUse && signIn.named.crew?.hasCode !== false;
+    return settings.resumeScheme === 'override-code' && exists && this.#code === null;
+  }
+
   /** Never rejects: whatever went wrong becomes the reason why a resume is blocked. */
   async reload(): Promise<void> {
-    const { keys } = this.#sources;
+    const { keys, signIn } = this.#sources;
     try {
-      this.signer = await storedSigner(keys);
-      this.#storedCode = await keys.get(OVERRIDE_CODE);
-      const imported = await keys.get(RESUME_KEY);
-      const key = imported === null ? this.#keyFromEnvironment() : createPrivateKey(imported);
-      this.#resumeSigner = key ? signerOf(key) : this.signer;
+      signIn.refresh();
+      if (signIn.named.inUse) this.forgetLocked();
+      else {
+        this.#stored.signer = await storedSigner(keys);
+        this.#stored.shared = await storedShared(keys);
+      }
+      const key = this.#importedSigner ? null : this.#keyFromEnvironment();
+      this.#environmentSigner = key && signerOf(key);
       this.problem = null;
     } catch (error) {
-      this.#resumeSigner = null;
       this.problem = messageOf(error);
     }
   }
 
+  /** Lets go of secrets that are now behind a passphrase. They are out of use already; this is for memory's sake. */
+  forgetLocked(): void {
+    const { signIn } = this.#sources;
+    if (signIn.named.inUse) this.#stored = { signer: null, shared: null };
+    if (!this.#shared) this.#imported = null;
+  }
+
   /** The credential for the profile's scheme, or why there is none. The other scheme is never tried in its place. */
   forResume(): ResumeCredential | string {
+    const signedOut = this.#sources.signIn.objection('resume');
+    if (signedOut !== null) return signedOut;
     if (this.#sources.settings.resumeScheme === 'signed-assertion') {
-      if (!this.#resumeSigner) return this.problem ?? 'There is no key to sign a resume with.';
-      const { privateKey: key, publicKey: fingerprint } = this.#resumeSigner;
+      const signer = this.#resumeSigner;
+      if (!signer) return this.problem ?? 'There is no key to sign a resume with.';
+      const { privateKey: key, publicKey: fingerprint } = signer;
       return { scheme: 'signed-assertion', key, fingerprint };
     }
     const code = this.#code;
@@ -93,46 +116,71 @@ export class Credentials {
   }
 
   authority(): ResumeAuthority {
-    const { settings, operators } = this.#sources;
+    const { settings, operators, signIn } = this.#sources;
     if (settings.resumeScheme === 'override-code') return { scheme: 'override-code', code: this.#code };
-    const own = [...new Set([this.signer, this.#resumeSigner])].flatMap((signer) =>
-      signer ? createPublicKey(signer.privateKey) : [],
-    );
-    const enrolled = operators.current.flatMap(({ publicKey }) => parsePublicKey(publicKey) ?? []);
-    return { scheme: 'signed-assertion', keys: [...own, ...settings.resumeKeys, ...enrolled] };
+    const known = [this.signer, this.#environmentSigner, ...signIn.named.members, ...operators.current];
+    const texts = new Set([this.#resumePublicKey, ...known.map((holder) => holder?.publicKey)]);
+    const keys = [...texts].flatMap((text) => parsePublicKey(text) ?? []);
+    return { scheme: 'signed-assertion', keys: [...keys, ...settings.resumeKeys] };
   }
 
   /** Whose key this is, if it is ours or enrolled and not revoked. */
   operatorOf(publicKey: string | null): string | null {
     if (publicKey === null) return null;
-    if (publicKey === this.signer?.publicKey) return this.#sources.operator;
-    return this.#sources.operators.current.find((operator) => operator.publicKey === publicKey)?.name ?? null;
+    const { signIn, operators } = this.#sources;
+    if (publicKey === this.signer?.publicKey) return signIn.operator;
+    return [...signIn.named.members, ...operators.current].find((other) => other.publicKey === publicKey)?.name ?? null;
   }
 
   view(): Pick<SettingsView, 'overrideCode' | 'operatorPublicKey' | 'resumePublicKey'> {
     const fromEnvironment = this.#variables.text('STRANDS_MESH_OVERRIDE_CODE') !== null;
+    const stored = this.#sources.signIn.named.crew?.hasCode ?? Boolean(this.#shared?.code);
     return {
-      overrideCode: fromEnvironment ? 'environment' : this.#storedCode === null ? 'missing' : 'stored',
+      overrideCode: fromEnvironment ? 'environment' : stored ? 'stored' : 'missing',
       operatorPublicKey: this.signer?.publicKey ?? null,
-      resumePublicKey: this.#resumeSigner?.publicKey ?? null,
+      resumePublicKey: this.#resumePublicKey,
     };
   }
 
   async setOverrideCode(code: string): Promise<void> {
-    await this.#store(OVERRIDE_CODE, code, 'Set the override code');
+    await this.#store('code', code, 'Set the override code');
   }
 
   async importResumeKey(pem: string, passphrase: string): Promise<void> {
     const key = openKey(pem, passphrase, 'The key file');
-    await this.#store(RESUME_KEY, toPem(key), `Imported the resume key ${signerOf(key).publicKey}`);
+    await this.#store('resumeKey', toPem(key), `Imported the resume key ${signerOf(key).publicKey}`);
+  }
+
+  get #shared(): SharedSecrets | null {
+    const { signIn } = this.#sources;
+    return signIn.named.inUse ? signIn.shared : this.#stored.shared;
   }
 
   get #code(): string | null {
-    return this.#variables.text('STRANDS_MESH_OVERRIDE_CODE') ?? this.#storedCode;
+    return this.#variables.text('STRANDS_MESH_OVERRIDE_CODE') ?? this.#shared?.code ?? null;
   }
 
-  async #store(name: string, secret: string, summary: string): Promise<void> {
-    const { history, keys, operator } = this.#sources;
+  get #importedSigner(): Signer | null {
+    const pem = this.#shared?.resumeKey;
+    if (!pem) return null;
+    if (this.#imported?.pem !== pem) this.#imported = { pem, signer: signerOfPem(pem) };
+    return this.#imported.signer;
+  }
+
+  get #resumeSigner(): Signer | null {
+    if (this.problem === null) return this.#importedSigner ?? this.#environmentSigner ?? this.signer;
+    // A key file that does not open is of no account where an imported key takes its place.
+    return this.#sources.signIn.named.inUse ? this.#importedSigner : null;
+  }
+
+  get #resumePublicKey(): string | null {
+    return this.#sources.signIn.named.crew?.resumePublicKey ?? this.#resumeSigner?.publicKey ?? null;
+  }
+
+  async #store(which: keyof SharedSecrets, secret: string, summary: string): Promise<void> {
+    const { history, keys, signIn } = this.#sources;
+    const operator = signIn.require('change a key');
+    const name = STORED[which];
     await history.recordDurably({
       kind: 'key.changed',
       severity: 'warning',
@@ -140,7 +188,7 @@ export class Credentials {
       actor: operator,
       detail: { name },
     });
-    await keys.set(name, secret);
+    await (signIn.named.inUse ? setShared(signIn, { [which]: secret }) : keys.set(name, secret));
     await this.reload();
   }
 
@@ -167,8 +215,4 @@ function openKey(pem: string, passphrase: string, name: string): KeyObject {
   }
   if (key.asymmetricKeyType !== 'ed25519') throw new Refusal(`${name} is not an Ed25519 key.`);
   return key;
-}
-
-function toPem(key: KeyObject): string {
-  return key.export({ type: 'pkcs8', format: 'pem' }).toString();
 }

@@ -7,16 +7,18 @@ import { newSigner, tempDir } from '../../mesh/test-support.ts';
 import { openKeyStore } from '../keys/open-key-store.ts';
 import { Credentials } from './credentials.ts';
 import { Operators } from './operators.ts';
+import { SignIn } from './sign-in.ts';
 
 const [first, second] = [newSigner(), newSigner()];
 const LOCKED_PEM = first.privateKey.export({ type: 'pkcs8', format: 'pem', cipher: 'aes-256-cbc', passphrase: 'open' });
-let dir, records, history, operators;
-const openOperators = () => new Operators(join(dir, 'operators.json'), history, 'day-shift');
+let dir, records, history, operators, signIn;
+const openOperators = () => new Operators(join(dir, 'operators.json'), history, signIn);
 
 beforeEach(() => {
   dir = tempDir();
   records = [];
   history = { recordDurably: async (record) => void records.push(record) };
+  signIn = new SignIn(dir, 'day-shift', () => history);
   operators = openOperators();
 });
 
@@ -27,7 +29,7 @@ async function load(resumeScheme, env = {}) {
     env,
     operators,
     history,
-    operator: 'day-shift',
+    signIn,
     settings: { resumeScheme, resumeKeys: [] },
   });
   await credentials.reload();

@@ -5,6 +5,8 @@ import { Refusal } from '../../shared/refusal.ts';
 import type { Operator } from '../../shared/safety.ts';
 import type { Recorder } from '../audit/recorder.ts';
 import { modifiedAt, readJsonFile, writeJsonFile } from '../json-file.ts';
+import { isSameName } from './named-operators.ts';
+import type { SignIn } from './sign-in.ts';
 
 const operatorsSchema = z.array(
   z.object({ name: z.string(), publicKey: z.string(), enrolledAt: z.number(), revokedAt: z.number().nullable() }),
@@ -16,14 +18,14 @@ export class Operators {
   problem: string | null = null;
   readonly #path: string;
   readonly #history: Recorder;
-  readonly #actor: string;
+  readonly #signIn: SignIn;
   #readVersion = 0;
   #changing: Promise<unknown> = Promise.resolve();
 
-  constructor(path: string, history: Recorder, actor: string) {
+  constructor(path: string, history: Recorder, signIn: SignIn) {
     this.#path = path;
     this.#history = history;
-    this.#actor = actor;
+    this.#signIn = signIn;
     this.refresh();
   }
 
@@ -66,19 +68,23 @@ export class Operators {
   async #enrol(name: string, publicKey: string): Promise<void> {
     if (name === '') throw new Refusal('An operator needs a name.');
     // Two keys under one name would let one person corroborate their own stop.
-    const clash = this.current.find((operator) => operator.publicKey === publicKey || operator.name === name);
+    const clash = [...this.current, ...this.#signIn.named.members].find(
+      (operator) => operator.publicKey === publicKey || isSameName(operator.name, name),
+    );
     if (clash)
       throw new Refusal(
         `${clash.name} is already enrolled with that ${clash.publicKey === publicKey ? 'key' : 'name'}.`,
       );
+    const countersigned = this.#signIn.requireCountersigned('enrol a key');
     const others = this.list.filter((operator) => operator.publicKey !== publicKey);
-    await this.#change(`Enrolled ${name}`, publicKey, [
+    await this.#change(`Enrolled ${name}${countersigned}`, publicKey, [
       ...others,
       { name, publicKey, enrolledAt: Date.now(), revokedAt: null },
     ]);
   }
 
   async #revoke(nameOrKey: string): Promise<void> {
+    this.#signIn.require('revoke a key');
     const revoked = this.current.find(({ name, publicKey }) =>
       [name, publicKey, publicKey.slice(0, -1)].includes(nameOrKey),
     );
@@ -95,7 +101,7 @@ export class Operators {
       kind: 'key.changed',
       severity: 'warning',
       summary,
-      actor: this.#actor,
+      actor: this.#signIn.operator,
       detail: { publicKey },
     });
     await writeJsonFile(this.#path, list);

@@ -20,7 +20,8 @@ const FIND_OUT_PAUSE_MS = 1000;
 
 export interface RecoveryOptions {
   dir: string;
-  operator: string;
+  /** A name, or the gate that gives one and throws a `Refusal` while nobody is signed in. */
+  operator: string | ((what: string, changes: boolean) => string);
   history: Recorder;
   /** Rejects with a `Refusal` if the key store cannot be read. */
   signer(): Promise<Signer>;
@@ -103,8 +104,10 @@ export class Recovery {
     args: RequestArguments<Name>,
     patience?: Patience,
   ): Promise<Outcome<RequestResult<Name>>> {
-    const { operator, history } = this.#options;
+    const { history } = this.#options;
     const { title, changes } = agentRequests[name];
+    // An agent answers only signed requests, so even looking takes the operator's key.
+    const operator = this.#operatorFor(title, changes);
     const question = { id: newHexId(), action: name, args, operator, signer: await this.#options.signer() };
     const note = (kind: string, text: string, more: object = {}): NewRecord => ({
       kind: `recovery.${kind}`,
@@ -167,6 +170,11 @@ export class Recovery {
     this.#asker.close();
   }
 
+  #operatorFor(what: string, changes: boolean): string {
+    const { operator } = this.#options;
+    return typeof operator === 'string' ? operator : operator(what, changes);
+  }
+
   async #find(peer: string): Promise<Outcome<Sighted>> {
     const deadline = performance.now() + LISTEN_MS;
     for (;;) {
@@ -194,7 +202,8 @@ export class Recovery {
   }
 
   async trust(peer: string, key: string): Promise<null> {
-    const { history, operator: actor } = this.#options;
+    const { history } = this.#options;
+    const actor = this.#operatorFor("trust an agent's key", true);
     const summary = `Trusted the new key of the agent on ${peer}: ${key}`;
     await this.#directory.trust(peer, key, () =>
       history.recordDurably({ kind: 'recovery.key-trusted', severity: 'warning', peer, actor, summary }),

@@ -8,6 +8,7 @@ import { BROADCAST_KEY, ESTOP_KEY } from '../../mesh/keys.ts';
 import { MeshPeer } from '../../mesh/mesh-peer.ts';
 import { DEFAULT_LIMITS, resolveSettings } from '../../mesh/settings.ts';
 import { Operators } from '../operator/operators.ts';
+import { SignIn } from '../operator/sign-in.ts';
 import { Station } from '../station.ts';
 
 const STEP_MS = 5;
@@ -111,14 +112,16 @@ async function play({ peers: plans, faults, losses }) {
     attach: async () => {},
   };
   const keys = { getOrCreate: () => Promise.reject(new Error('no keys')) };
+  const signIn = new SignIn(dir, 'day-shift', () => history);
   const station = new Station({
     workstation: {
       dir,
       env: {},
       operator: 'day-shift',
+      signIn,
       keys,
       history,
-      operators: new Operators(join(dir, 'none'), history, ''),
+      operators: new Operators(join(dir, 'none'), history, signIn),
     },
     settings: resolveSettings({ STRANDS_MESH_LOCAL_DEV: '1' }, null).settings,
     role: 'console',

@@ -3,6 +3,5 @@ import type { Session } from '../session.ts';
 import type { shiftActions } from '../../shared/shift.ts';
 
 export function shiftHandlers(session: Session): Handlers<keyof typeof shiftActions> {
-  void session;
-  return {};
+  return { signOut: () => session.workstation.signIn.signOut() };
 }
