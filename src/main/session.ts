@@ -9,6 +9,7 @@ import { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
 import type { FleetChoice } from './settings/fleet-choice.ts';
 import { Station } from './station.ts';
+import { WebhookSender } from './webhook/sender.ts';
 import { demoEnvironment, openWorkstation, type Workstation } from './workstation.ts';
 
 export interface SessionOptions {
@@ -24,6 +25,8 @@ export class Session {
   readonly opened: Promise<void>;
   station: Station | null = null;
   demo: DemoFleet | null = null;
+  /** Null in the demo, whose alarms must never call anybody out. */
+  webhook: WebhookSender | null = null;
   problems: string[] = [];
   readonly #onChange: () => void;
   /** Tampering that was found before there was an alarm board. */
@@ -98,6 +101,7 @@ export class Session {
 
   async close(): Promise<void> {
     await this.opened;
+    this.webhook?.close();
     await this.station?.close();
     this.workstation.signIn.signOut('the console closed, or changed fleet');
     await Promise.all([this.demo?.close(), this.workstation.history.close()]);
@@ -116,6 +120,7 @@ export class Session {
   #join(settings: MeshSettings): void {
     try {
       this.station = new Station({ workstation: this.workstation, settings, role: 'console', onStep: this.#onChange });
+      if (!this.isDemo) this.webhook = new WebhookSender(this.station);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.problems.unshift(error.message);

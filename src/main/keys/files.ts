@@ -1,10 +1,9 @@
 import { mkdir, open, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { errorCode } from '../../shared/error-code.ts';
 
-export function errorCode(error: unknown): string {
-  return error instanceof Error && 'code' in error ? String(error.code) : '';
-}
+export { errorCode };
 
 export async function readIfPresent(path: string): Promise<Buffer | null> {
   try {

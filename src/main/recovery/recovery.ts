@@ -12,6 +12,7 @@ import type { AgentView, Doubt, Outcome, RecoveryResults } from '../../shared/re
 import type { RequestArguments, RequestName, RequestResult } from '../../shared/recovery.ts';
 import type { NewRecord, Recorder } from '../audit/recorder.ts';
 import { Directory, isCurrent, type Sighted } from './directory.ts';
+import { Unanswered } from './unanswered.ts';
 
 /** An agent announces itself each second, so one that is there is heard within this. */
 export const LISTEN_MS = 3000;
@@ -38,7 +39,7 @@ export interface Patience {
 
 export type RecoveryHandlers = {
   [Name in RequestName]: (input: { peer: string; args: RequestArguments<Name> }) => Promise<RecoveryResults[Name]>;
-} & { trustAgentKey: (input: { peer: string; key: string }) => Promise<null> };
+} & { trustAgentKey: (input: { peer: string; key: string }) => Promise<null>; knownAgents: () => string[] };
 
 /** What the history says of a change that went through, where there is more to say than "done". */
 const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => string } = {
@@ -58,8 +59,9 @@ export function recoveryHandlers(current: () => Recovery): RecoveryHandlers {
     ({ peer, args }: { peer: string; args: RequestArguments<RequestName> }) => current().ask(peer, name, args),
   ]);
   return {
-    ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey'>),
+    ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey' | 'knownAgents'>),
     trustAgentKey: ({ peer, key }) => current().trust(peer, key),
+    knownAgents: () => current().knownAgents(),
   };
 }
 
@@ -69,12 +71,16 @@ export class Recovery {
   readonly #asker: Asker;
   readonly #directory: Directory;
   readonly #doubts = new Map<string, Doubt>();
+  readonly #unanswered: Unanswered;
   #closed = false;
 
   constructor(options: RecoveryOptions) {
     this.#options = options;
-    this.#asker = new Asker((key, payload) => options.put(key, payload));
-    this.#directory = new Directory(options.dir, (peer, cause) => options.onKeyChanged(peer, cause));
+    const put = (key: string, payload: string): void => options.put(key, payload);
+    const asker = (this.#asker = new Asker(put));
+    const directory = new Directory(options.dir, (peer, cause) => options.onKeyChanged(peer, cause), put);
+    this.#directory = directory;
+    this.#unanswered = new Unanswered({ ...options, asker, directory, doubts: this.#doubts, describe });
     this.subscriptions = [
       { key: statusKey('*'), delivery: 'latest' },
       { key: this.#asker.replyKey, delivery: 'lossless' },
@@ -89,7 +95,13 @@ export class Recovery {
     return true;
   }
 
+  /** Every peer whose agent this console has ever heard, silent ones included. */
+  knownAgents(): string[] {
+    return this.#directory.knownPeers();
+  }
+
   view(): AgentView[] {
+    this.#unanswered.takeUp();
     const entries = [...this.#directory.entries].sort(([a], [b]) => (a < b ? -1 : 1));
     return entries.map(([peer, { key, trusted, stranger }]) => {
       const offeredKey = stranger && (isCurrent(stranger) || !isCurrent(trusted)) ? stranger.key : null;
@@ -120,21 +132,20 @@ export class Recovery {
     const revision = 'revision' in args ? ` (${args.revision.slice(0, 7)})` : '';
     const subject = `${title}${revision}${placeText(args)} on ${peer}`;
     const conclude = (raw: Outcome<unknown>): { outcome: Outcome<RequestResult<Name>>; text: string } => {
-      const outcome = checked(name, raw);
-      const text = outcome.ok
-        ? (RESULT_TEXT[name]?.(outcome.value) ?? 'done')
-        : `${PROBLEMS[outcome.code]}. ${outcome.message}`;
+      const { outcome, text } = describe(name, raw);
       if (!outcome.ok) history.record(note('failed', `Could not ${subject}: ${text}`, { code: outcome.code }));
       else if (changes) history.record(note('applied', `Applied: ${subject}: ${text}`, { result: outcome.value }));
       // A screen that shows a run's output asks for it every few seconds.
       else if (name === 'runOutput') history.recordSample(`output/${peer}`, note('read', `Asked to ${subject}`));
       else history.record(note('read', `Asked to ${subject}`));
+      if (changes) this.#unanswered.forget(question.id);
       return { outcome, text };
     };
 
     const agent = await this.#find(peer);
     if (!agent.ok) return conclude(agent).outcome;
     if (changes) {
+      await this.#unanswered.settle(peer);
       if (this.#doubts.get(peer)?.finding === null) {
         return conclude(failure('not-applied', 'Nothing was sent: an earlier change is still in doubt.')).outcome;
       }
@@ -142,6 +153,7 @@ export class Recovery {
       await history.recordDurably(
         note('requested', `Asked to ${subject}${'reason' in args ? `: ${args.reason}` : ''}`),
       );
+      await this.#unanswered.keep({ id: question.id, peer, agentKey: agent.value.key, name, subject, operator });
     }
     const { outcome, certain } = await this.#asker.ask(agent.value, question);
     if (!changes || (certain && !isUnknown(outcome))) return conclude(outcome).outcome;
@@ -168,6 +180,7 @@ export class Recovery {
   close(): void {
     this.#closed = true;
     this.#asker.close();
+    this.#unanswered.close();
   }
 
   #operatorFor(what: string, changes: boolean): string {
@@ -223,6 +236,15 @@ const UNHEARD = {
 };
 
 const isUnknown = (outcome: Outcome<unknown>): boolean => !outcome.ok && outcome.code === 'outcome-unknown';
+
+function describe<Name extends RequestName>(
+  name: Name,
+  raw: Outcome<unknown>,
+): { outcome: Outcome<RequestResult<Name>>; text: string } {
+  const outcome = checked(name, raw);
+  if (!outcome.ok) return { outcome, text: `${PROBLEMS[outcome.code]}. ${outcome.message}` };
+  return { outcome, text: RESULT_TEXT[name]?.(outcome.value) ?? 'done' };
+}
 
 /** An agent's answer is signed, but it is still another machine's word. */
 function checked<Name extends RequestName>(name: Name, outcome: Outcome<unknown>): Outcome<RequestResult<Name>> {
