@@ -8,6 +8,7 @@ import { openKeyStore } from './open-key-store.ts';
 // A stand-in, because a test must not write to the keyring of whoever runs it.
 const keyring = vi.hoisted(() => ({ secrets: new Map(), failure: null }));
 vi.mock('@napi-rs/keyring', () => ({
+  findCredentialsAsync: async () => [],
   AsyncEntry: class {
     constructor(service, name, options) {
       expect(options.linux.store).toBe('secret-service');
