@@ -74,7 +74,13 @@ export function openHistory(options: HistoryOptions): History {
     incidentDetail: (query) => read((reader) => reader.incidentDetail(query), readers.count),
     async addIncidentNote({ incident, text }) {
       await read((reader) => reader.findIncident({ incident }));
-      await journal.recordDurably({ kind: 'incident.note', severity: 'info', summary: text, actor: options.actor, incident });
+      await journal.recordDurably({
+        kind: 'incident.note',
+        severity: 'info',
+        summary: text,
+        actor: options.actor,
+        incident,
+      });
       return null;
     },
     async attachmentChunk({ incident, name, offset }) {
@@ -109,9 +115,9 @@ export function openHistory(options: HistoryOptions): History {
     historyKeys: () => tasks.keys(),
     setFleetAuditKey: ({ key }) => tasks.setFleetKey(key).then(() => null),
     async rotateHistoryKey() {
- options.authorise?.("change the history's key");
- return { keyId: await journal.operate((writer) => writer.rotateKey(options.actor)) };
-},
+      options.authorise?.("change the history's key");
+      return { keyId: await journal.operate((writer) => writer.rotateKey(options.actor)) };
+    },
     async setHistoryAside({ reason }) {
       options.authorise?.('set the history aside');
       // Windows cannot move a folder while a file in it is open.
