@@ -5,7 +5,7 @@ export const ESTOP_KEY = 'strands/safety/estop';
 export const RESUME_KEY = 'strands/safety/resume';
 
 /** Consoles talk among themselves here, clear of the fleet's rate filters. */
-export type ConsoleTopic = 'ask-resumes' | 'resume-record' | 'witness';
+export type ConsoleTopic = 'ask-resumes' | 'resume-record' | 'witness' | 'holds' | 'approval' | 'drill' | 'trust';
 export const consoleKey = (topic: ConsoleTopic | '*'): string => `allstop/consoles/${topic}`;
 
 export type TelemetryTopic = 'state' | 'pose' | 'odom' | 'health';

@@ -88,6 +88,9 @@ export interface PeerReadiness {
   /** Its clock minus ours, in seconds. */
   clockSkewS: number | null;
   ready: boolean;
+  /** When it last proved a stop, and a resume; null if it never has. */
+  stopProvedAt?: number | null;
+  resumeProvedAt?: number | null;
   problems: string[];
 }
 
