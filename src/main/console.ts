@@ -17,6 +17,7 @@ import type { DemoLauncher } from './demo-fleet.ts';
 import { peerDetail } from './fleet/peer-view.ts';
 import { describeIssues } from './json-file.ts';
 import type { Credentials } from './operator/credentials.ts';
+import { hasNamedOperators } from './operator/named-operators.ts';
 import type { Handlers } from './handlers.ts';
 import { rosterHandlers } from './roster/handlers.ts';
 import { shiftHandlers } from './shift/handlers.ts';
@@ -56,7 +57,9 @@ class Console implements ConsoleService {
   constructor(options: ConsoleOptions) {
     this.#options = options;
     const choice = options.demo ? null : chooseFleet(options.dataDir, options.env);
-    this.#session = this.#open(choice === null || choice.firstRun ? options.launchDemo : choice);
+    this.#session = this.#open(
+      choice === null || (choice.firstRun && !hasNamedOperators(options.dataDir)) ? options.launchDemo : choice,
+    );
     this.#handlers = this.#handlersFor(this.#session);
   }
 
@@ -123,11 +126,17 @@ class Console implements ConsoleService {
 
   async #connectFleet(profile: Profile): Promise<ActionResults['connectFleet']> {
     const { dataDir, env } = this.#options;
+    // The demo has a folder of its own, so it is the real one's operators who count.
+    if (this.#session.isDemo && hasNamedOperators(dataDir))
+      throw new Refusal(
+        'This workstation has named operators. Restart without the demo, and sign in to change the fleet.',
+      );
+    const actor = this.#session.workstation.signIn.require('change the fleet');
     const { settings, problems } = resolveSettings(env, profile);
     if (!settings) throw new Refusal(problems[0]);
     await saveProfile(dataDir, profile);
     const session = await this.#switchTo({ settings, problems, profile, firstRun: false });
-    recordProfile(session.workstation, profile);
+    recordProfile({ ...session.workstation, operator: actor }, profile);
     const station = session.requireStation();
     const connected = (): boolean => [...station.peers.values()].some(({ isLive }) => isLive);
     const deadline = performance.now() + CONNECT_PATIENCE_MS;
@@ -141,6 +150,7 @@ class Console implements ConsoleService {
 
   async #openDemo(): Promise<void> {
     if (this.#session.isDemo) return;
+    this.#session.workstation.signIn.require('leave the fleet for the demo');
     if (this.#session.station?.view.stop)
       throw new Refusal('A stop is held on the real fleet. Resume before opening the demo.');
     await this.#switchTo(this.#options.launchDemo);

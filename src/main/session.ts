@@ -8,6 +8,7 @@ import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
 import { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
 import type { FleetChoice } from './settings/fleet-choice.ts';
+import { shiftView } from './shift/shift.ts';
 import { Station } from './station.ts';
 import { WebhookSender } from './webhook/sender.ts';
 import { demoEnvironment, openWorkstation, type Workstation } from './workstation.ts';
@@ -67,10 +68,13 @@ export class Session {
     const { station, workstation, isDemo, problems } = this;
     const starting = isDemo && problems.length === 0;
     const mode = starting ? 'demo' : station ? 'fleet' : 'unconfigured';
+    if (!station) workstation.signIn.refresh();
+    const shift = shiftView(workstation, station?.shift);
     if (station) {
       const summary: Summary = {
         ...station.view.summary(),
         mode,
+        shift,
         settingsProblems: [...problems, ...station.view.problems()],
       };
       return { summary, rows: station.view.rows(), board: station.alarms.board, agents: station.recovery.view() };
@@ -95,6 +99,7 @@ export class Session {
       resumeBlocked: 'There is no link to a fleet.',
       history: workstation.history.status(),
       consoles: [],
+      shift,
     };
     return { summary, rows: [], board: null };
   }

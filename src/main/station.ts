@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { siteOf } from '../mesh/endpoints.ts';
 import { newHexId } from '../mesh/ids.ts';
-import { isIdentifier, peerKey } from '../mesh/keys.ts';
+import { ESTOP_KEY, isIdentifier, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
 import { objectIn, type Body, type Message } from '../mesh/messages.ts';
 import { canonicalJson } from '../mesh/python-json.ts';
@@ -33,6 +33,8 @@ import { SafetyWatch } from './safety/safety-watch.ts';
 import { Scheduler } from './safety/scheduler.ts';
 import { StopKeeper } from './safety/stop-keeper.ts';
 import { fleetDir } from './settings/fleet-choice.ts';
+import { Proofs } from './shift/proofs.ts';
+import { Shift } from './shift/shift.ts';
 import { StationView } from './station-view.ts';
 import type { Workstation } from './workstation.ts';
 
@@ -72,6 +74,8 @@ export class Station implements SafetyContext {
   readonly inbound: Inbound;
   readonly view: StationView;
   readonly recovery: Recovery;
+  readonly proofs: Proofs;
+  readonly shift: Shift;
   /** Null for a command, which leaves too soon to capture a stop or to be a witness. */
   readonly evidence: Evidence | null;
   /** Resolves once the keys have been read, or have failed to be. */
@@ -117,6 +121,8 @@ export class Station implements SafetyContext {
     this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);
     this.inbound = new Inbound(this);
     this.view = new StationView(this);
+    this.proofs = new Proofs(join(dir, 'proofs.json'));
+    this.shift = new Shift(this, role === 'console' ? null : join(dir, 'alarms.json'));
     this.recovery = new Recovery({
       dir,
       operator: (what, changes) => workstation.signIn.require(what, { counts: changes }),
@@ -131,6 +137,7 @@ export class Station implements SafetyContext {
     this.link = (options.openLink ?? openLink)(settings, subscriptions, {
       onSample: (sample): void => {
         if (!this.recovery.receive(sample)) this.inbound.take(sample);
+        if (sample.key === ESTOP_KEY) this.shift.drill.noteStopHeard(sample);
       },
       onConnectivity: (up): void => this.#onConnectivity(up),
       onFault: (error): void => this.fault(error),
@@ -155,14 +162,15 @@ export class Station implements SafetyContext {
   }
 
   /** The stop is on the wire before this does anything else. */
-  stop(): void {
-    this.keeper.press();
+  stop(asDrill = false): void {
+    this.keeper.press(asDrill);
     this.#guarded(() => this.view.assess(performance.now()));
     void this.latch.saver.flush();
   }
 
   stopPeer(id: string): void {
     this.keeper.enforcer.stopOne(this.requirePeer(id));
+    this.shift.drill.interrupt(`a real stop was pressed for ${id}`);
     const summary = `Sent a stop to ${id} alone; this is not a lockout`;
     this.history.record({ kind: 'stop.single', severity: 'warning', summary, peer: id, actor: this.operator });
     if (this.linkUpAt === null) throw new Refusal('Nothing sent: the link is down. Use the hardware stop.');
@@ -235,6 +243,7 @@ export class Station implements SafetyContext {
 
   async close(): Promise<void> {
     if (this.#closed) return;
+    const drillEnded = this.shift.drill.close();
     this.resumer.cancel('the console was closed');
     this.#closed = true;
     this.recovery.close();
@@ -243,6 +252,7 @@ export class Station implements SafetyContext {
     this.scheduler.clear();
     if (this.keeper.phase.name === 'enforcing') this.latch.markTended();
     this.rosterFile.saver.touch();
+    await drillEnded;
     this.#recordSelf('closed');
     await Promise.all([this.evidence?.close(), this.link.close(), this.save(), this.keysRead]);
   }
@@ -254,6 +264,7 @@ export class Station implements SafetyContext {
     this.roster.age(now);
     this.view.assess(now);
     this.keeper.step(now);
+    this.proofs.noteStops(this.peers.values());
     this.#options.onStep?.();
   }
 
@@ -268,6 +279,8 @@ export class Station implements SafetyContext {
     if (ticks % 2 !== 0) return;
     if (this.#options.role === 'console') this.#announce();
     this.#readFiles();
+    this.shift.tick();
+    this.resumer.unchecked.settle();
     if (ticks % (SAVE_ROSTER_MS / TICK_MS) === 0) this.rosterFile.saver.touch();
     void this.save();
   }
@@ -281,8 +294,7 @@ export class Station implements SafetyContext {
   /** The command line and the console work side by side on one data folder. */
   #readFiles(): void {
     this.workstation.operators.refresh();
-    this.workstation.signIn.refresh();
-    this.credentials.forgetLocked();
+    this.credentials.refresh();
     this.rosterFile.merge();
     const { stops, elsewhere, releases } = this.latch.readNews();
     for (const record of releases) this.keeper.release(record);
@@ -294,7 +306,7 @@ export class Station implements SafetyContext {
   }
 
   async save(): Promise<void> {
-    const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver];
+    const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver, this.proofs.saver];
     await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save()]);
   }
 

@@ -36,6 +36,7 @@ export function openWorkstation(
     dir,
     keys,
     env,
+    authorise: (what) => void signIn.require(what),
     get actor(): string {
       return signIn.operator;
     },

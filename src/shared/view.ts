@@ -4,6 +4,7 @@ import type { HistoryStatus } from './history.ts';
 import type { Profile, ResumeScheme } from './profile.ts';
 import type { AgentView } from './recovery.ts';
 import type { Operator, OtherConsole, ResumeStatus, StopStatus } from './safety.ts';
+import type { ShiftView } from './shift.ts';
 
 export interface LinkStatus {
   state: 'connecting' | 'up' | 'down';
@@ -34,6 +35,8 @@ export interface Summary {
   resumeBlocked: string | null;
   history: HistoryStatus;
   consoles: OtherConsole[];
+  /** Absent from a recording. */
+  shift?: ShiftView;
 }
 
 /** Sent when something changes and at least once a second, so that a screen can tell when it has lost its console. */

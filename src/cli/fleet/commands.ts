@@ -1,12 +1,8 @@
-/** The commands that look at the fleet, and resume. */
-import { namesOf } from '../../main/safety/stop-status.ts';
-import { actionSchemas } from '../../shared/contract.ts';
+/** The commands that look at the fleet. */
 import type { PeerRow } from '../../shared/fleet.ts';
 import { countOf } from '../../shared/plain-text.ts';
-import { Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
-import { table, UsageError, type Outcome } from '../output.ts';
-import { confirm, requireConsentPossible } from '../prompt.ts';
+import { table, type Outcome } from '../output.ts';
 import { byId, milliseconds } from './format.ts';
 import { withFleet } from './join.ts';
 
@@ -52,49 +48,19 @@ export function doctor(options: CommonOptions): Promise<Outcome> {
       ),
       '',
       ...table(
-        ['PEER', 'READY', 'ROUND TRIP', 'CLOCK', 'PROBLEMS'],
-        readiness.peers.map(({ id, ready, roundTripMs, clockSkewS, problems }) => [
+        ['PEER', 'READY', 'ROUND TRIP', 'CLOCK', 'STOP PROVED', 'RESUME PROVED', 'PROBLEMS'],
+        readiness.peers.map(({ id, ready, roundTripMs, clockSkewS, stopProvedAt, resumeProvedAt, problems }) => [
           id,
           ready ? 'yes' : 'NO',
           milliseconds(roundTripMs),
           clockSkewS === null ? '-' : `${clockSkewS.toFixed(1).replace('-0.0', '0.0')} s`,
+          ...[stopProvedAt, resumeProvedAt].map((at) => (at ? new Date(at).toISOString() : 'never')),
           problems.join(' '),
         ]),
       ),
       readiness.headline,
     ];
     return { value: readiness, lines, failed: !readiness.ready };
-  });
-}
-
-export function resume(options: CommonOptions, given: { reason?: string }): Promise<Outcome> {
-  const { data } = actionSchemas.resume.safeParse({ reason: given.reason });
-  if (!data) throw new UsageError('Give a reason of at most 2,000 characters with --reason.');
-  requireConsentPossible(options.yes);
-  return withFleet(options, async (station) => {
-    const { resumer, latch } = station;
-    const blocked = resumer.blocked();
-    if (blocked !== null) throw new Refusal(`Nothing sent. ${blocked} ${station.view.link().detail}`.trim());
-    const askedAt = options.yes ? performance.timeOrigin : Date.now();
-    if (!options.yes) {
-      const locked = [...station.peers.values()].filter(({ lockout }) => lockout === 'locked');
-      const holders = [...new Set(latch.stops.map(({ operator, issuer }) => operator ?? issuer))].join(', ');
-      await confirm(
-        `Lift the lockout on ${namesOf(locked, 12) || 'no known peer'}${holders ? `, stopped by ${holders}` : ''}?`,
-        'resume',
-      );
-    }
-    const status = await resumer.resume(data.reason, askedAt);
-    const rows = station.view.rows().sort(byId);
-    const lines = [
-      ...table(
-        ['PEER', 'RESUME', 'AFTER', 'SEEN'],
-        rows.map(({ id, resume: seen }) => [id, seen?.state ?? '', milliseconds(seen?.releasedMs), seen?.detail ?? '']),
-      ),
-      status.headline,
-      status.advice,
-    ];
-    return { value: { ...status, peers: rows }, lines, failed: status.outcome !== 'confirmed' };
   });
 }
 

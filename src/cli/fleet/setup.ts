@@ -2,18 +2,20 @@
 import { readFile, stat } from 'node:fs/promises';
 import { describeIssues } from '../../main/json-file.ts';
 import { Credentials } from '../../main/operator/credentials.ts';
+import type { Workstation } from '../../main/workstation.ts';
 import { actionSchemas } from '../../shared/contract.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
 import { readSecret } from '../prompt.ts';
+import { chosenOperator, countersign, signIn } from '../shift/sign-in.ts';
 import { withWorkstation } from './join.ts';
 
 const MAX_KEY_FILE_BYTES = 16_384;
 
 function withCredentials(
   options: CommonOptions,
-  work: (credentials: Credentials) => Promise<Outcome> | Outcome,
+  work: (credentials: Credentials, workstation: Workstation) => Promise<Outcome> | Outcome,
 ): Promise<Outcome> {
   return withWorkstation(options, async (workstation) => {
     const credentials = new Credentials({
@@ -21,22 +23,26 @@ function withCredentials(
       settings: { resumeScheme: 'signed-assertion', resumeKeys: [] },
     });
     await credentials.reload();
-    return work(credentials);
+    return work(credentials, workstation);
   });
 }
 
 export function showKey(options: CommonOptions): Promise<Outcome> {
-  return withCredentials(options, (credentials) => {
+  return withCredentials(options, (credentials, workstation) => {
     const keys = credentials.view();
+    // A public key needs no passphrase.
+    const { named } = workstation.signIn;
+    if (named.inUse) keys.operatorPublicKey = named.find(chosenOperator(workstation))?.publicKey ?? null;
     if (keys.operatorPublicKey === null) throw new Refusal(credentials.problem ?? 'There is no key.');
     return { value: keys, lines: [keys.operatorPublicKey] };
   });
 }
 
-export async function setCode(options: CommonOptions): Promise<Outcome> {
-  const { data } = actionSchemas.setOverrideCode.safeParse({ code: await readSecret('Override code') });
-  if (!data) throw new UsageError('The override code must have 1 to 256 characters.');
-  return withCredentials(options, async (credentials) => {
+export function setCode(options: CommonOptions): Promise<Outcome> {
+  return withCredentials(options, async (credentials, workstation) => {
+    await signIn(workstation);
+    const { data } = actionSchemas.setOverrideCode.safeParse({ code: await readSecret('Override code') });
+    if (!data) throw new UsageError('The override code must have 1 to 256 characters.');
     await credentials.setOverrideCode(data.code);
     return { value: credentials.view(), lines: ['Stored the override code.'] };
   });
@@ -50,8 +56,9 @@ export async function importKey(options: CommonOptions, path: string): Promise<O
   } catch (error) {
     throw new UsageError(`${path} cannot be read: ${messageOf(error)}`);
   }
-  const passphrase = pem.includes('ENCRYPTED') ? await readSecret('Passphrase') : '';
-  return withCredentials(options, async (credentials) => {
+  return withCredentials(options, async (credentials, workstation) => {
+    await signIn(workstation);
+    const passphrase = pem.includes('ENCRYPTED') ? await readSecret('Passphrase of the key file') : '';
     await credentials.importResumeKey(pem, passphrase);
     const keys = credentials.view();
     return {
@@ -63,13 +70,16 @@ export async function importKey(options: CommonOptions, path: string): Promise<O
 
 export function operators(
   options: CommonOptions,
-  change?: { enrol: [string, string] } | { revoke: string },
+  change?: { enrol: [string, string]; second?: string } | { revoke: string },
 ): Promise<Outcome> {
-  return withWorkstation(options, async ({ operators: enrolled }) => {
+  return withWorkstation(options, async (workstation) => {
+    const enrolled = workstation.operators;
+    if (change) await signIn(workstation);
     if (change && 'revoke' in change) await enrolled.revoke(change.revoke);
     else if (change) {
       const parsed = actionSchemas.enrolOperator.safeParse({ name: change.enrol[0], publicKey: change.enrol[1] });
       if (!parsed.success) throw new UsageError(describeIssues(parsed.error));
+      await countersign(workstation, change.second);
       await enrolled.enrol(parsed.data.name, parsed.data.publicKey);
     }
     if (enrolled.problem) throw new Refusal(enrolled.problem);

@@ -14,6 +14,13 @@ export async function signIn(workstation: Workstation): Promise<void> {
   await removeUnwrappedCopies(workstation);
 }
 
+/** Where the two-operator rule is on, has the operator named by `--second` agree to the change that follows. */
+export async function countersign({ signIn: gate }: Workstation, second: string | undefined): Promise<void> {
+  if (!gate.named.crew?.policy.twoOperators) return;
+  if (second === undefined) throw new UsageError('This change needs a second operator. Name them with --second NAME.');
+  await gate.countersign(second, await passphraseOf(second));
+}
+
 export function chosenOperator({ signIn: { named }, env }: Workstation): string {
   if (named.problem) throw new Refusal(named.problem);
   const names = named.members.map(({ name }) => name);

@@ -40,6 +40,10 @@ const savedAlarm = z.object({
   reportedByCount: z.number(),
 });
 
+export function savedAlarms(path: string): Alarm[] {
+  return readJsonFile(path, z.array(savedAlarm)) ?? [];
+}
+
 export class AlarmDesk {
   readonly board: AlarmBoard;
   readonly #saver: Saver | null;
@@ -54,7 +58,7 @@ export class AlarmDesk {
     let saved: Alarm[] = [];
     let damage: string | null = null;
     try {
-      saved = (path === null ? null : readJsonFile(path, z.array(savedAlarm))) ?? [];
+      if (path !== null) saved = savedAlarms(path);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       damage = `Alarms from before the restart are only in the history, because ${error.message}`;

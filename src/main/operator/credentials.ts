@@ -47,6 +47,7 @@ export class Credentials {
   readonly #variables: Variables;
   /** What the key store holds, which counts only while there are no named operators. */
   #stored: { signer: Signer | null; shared: SharedSecrets | null } = { signer: null, shared: null };
+  #named = false;
   #imported: { pem: string; signer: Signer } | null = null;
   #environmentSigner: Signer | null = null;
   problem: string | null = 'The keys are still being read.';
@@ -74,8 +75,8 @@ export class Credentials {
     const { keys, signIn } = this.#sources;
     try {
       signIn.refresh();
-      if (signIn.named.inUse) this.forgetLocked();
-      else {
+      this.#named = signIn.named.inUse;
+      if (!this.#named) {
         this.#stored.signer = await storedSigner(keys);
         this.#stored.shared = await storedShared(keys);
       }
@@ -87,10 +88,12 @@ export class Credentials {
     }
   }
 
-  /** Lets go of secrets that are now behind a passphrase. They are out of use already; this is for memory's sake. */
-  forgetLocked(): void {
+  /** Takes up what another process has changed, and lets go of secrets that are now behind a passphrase. */
+  refresh(): void {
     const { signIn } = this.#sources;
+    signIn.refresh();
     if (signIn.named.inUse) this.#stored = { signer: null, shared: null };
+    if (signIn.named.inUse !== this.#named) void this.reload();
     if (!this.#shared) this.#imported = null;
   }
 

@@ -7,6 +7,7 @@ import { isSameName, sealShared, type Crew, type Member, type SharedSecrets } fr
 import type { OwnKeys, SignIn } from './sign-in.ts';
 import { newSigningPem, signerOfPem, STORED, storedShared } from './stored-keys.ts';
 
+export const NOT_IN_DEMO = 'The demo has its own keys, and no named operators. Connect to your fleet first.';
 const MAX_OPERATORS = 200;
 const FIRST_POLICY: ShiftPolicy = { idleMinutes: 15, twoOperators: false };
 

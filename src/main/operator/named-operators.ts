@@ -1,5 +1,6 @@
 /** The file of this workstation's named operators: their wrapped keys, and the site's rules for them. */
 import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../shared/refusal.ts';
 import { MAX_IDLE_MINUTES } from '../../shared/shift.ts';
@@ -38,8 +39,8 @@ export class NamedOperators {
   readonly #path: string;
   #readVersion = 0;
 
-  constructor(path: string) {
-    this.#path = path;
+  constructor(dir: string) {
+    this.#path = join(dir, 'named-operators.json');
     this.refresh();
   }
 
@@ -86,6 +87,10 @@ export class NamedOperators {
     this.#readVersion = -1;
     this.refresh();
   }
+}
+
+export function hasNamedOperators(dir: string): boolean {
+  return new NamedOperators(dir).inUse;
 }
 
 export function sealShared(secrets: SharedSecrets, sealingKey: string): Member['shared'] {

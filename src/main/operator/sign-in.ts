@@ -24,7 +24,6 @@ export interface Unlocked {
 
 export class SignIn {
   readonly named: NamedOperators;
-  onSignedIn: () => void = () => undefined;
   readonly #accountName: string;
   readonly #history: () => Recorder;
   readonly #guesses: GuessLimit;
@@ -35,7 +34,7 @@ export class SignIn {
   #countersigned: { name: string; until: number } | null = null;
 
   constructor(dir: string, accountName: string, history: () => Recorder) {
-    this.named = new NamedOperators(join(dir, 'named-operators.json'));
+    this.named = new NamedOperators(dir);
     this.#guesses = new GuessLimit(join(dir, 'sign-in-failures.json'));
     this.#accountName = accountName;
     this.#history = history;
@@ -136,7 +135,6 @@ export class SignIn {
     this.#activeAt = Date.now();
     const { name: actor } = unlocked;
     this.#history().record({ kind: 'operator.signed-in', severity: 'info', summary: `${actor} signed in`, actor });
-    this.onSignedIn();
   }
 
   signOut(why = ''): void {

@@ -3,6 +3,8 @@ import type { MeshSettings } from '../../mesh/settings.ts';
 import type { Recorder } from '../audit/recorder.ts';
 import type { Peer } from '../fleet/peer.ts';
 import type { Credentials } from '../operator/credentials.ts';
+import type { Proofs } from '../shift/proofs.ts';
+import type { Workstation } from '../workstation.ts';
 import type { Commander } from './commander.ts';
 import type { Latch } from './latch.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -18,6 +20,8 @@ export interface SafetyContext {
   readonly peers: ReadonlyMap<string, Peer>;
   readonly scheduler: Scheduler;
   readonly commander: Commander;
+  readonly workstation: Pick<Workstation, 'signIn'>;
+  readonly proofs: Proofs;
   readonly latch: Latch;
   readonly credentials: Credentials;
   /** Files each record under the open incident. */

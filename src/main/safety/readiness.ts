@@ -23,12 +23,19 @@ export async function checkReadiness(context: SafetyContext, checks: Readiness['
   }
 
   const now = performance.now();
+  context.proofs.reload();
   const rows = [...peers.values()].map((peer): PeerReadiness => {
     const answers = answered(peer);
+    const { stopAt, resumeAt, refusal } = context.proofs.of(peer.id);
+    const leftLocked = peer.lockout === 'locked' && context.latch.stops.length === 0;
     const problems = [
       ...(answers ? [] : ['It does not answer commands.']),
       ...(answers && peer.stop?.view.useHardwareStop ? ['Its latest stop is not confirmed.'] : []),
       ...peerWarnings(peer, context.settings.limits, now),
+      ...(refusal === null ? [] : [`Its latest resume failed. ${refusal}`]),
+      ...(refusal !== null && leftLocked
+        ? ['It is still locked, and needs a restart once its settings are right.']
+        : []),
     ];
     const roundTripMs = answers ? peer.roundTripMs : null;
     return {
@@ -37,6 +44,8 @@ export async function checkReadiness(context: SafetyContext, checks: Readiness['
       answers,
       roundTripMs,
       clockSkewS: peer.clockSkewS,
+      stopProvedAt: stopAt,
+      resumeProvedAt: resumeAt,
       ready: problems.length === 0,
       problems,
     };

@@ -6,11 +6,13 @@ import { Refusal } from '../../shared/refusal.ts';
 import type { ResumeStatus } from '../../shared/safety.ts';
 import type { Peer } from '../fleet/peer.ts';
 import type { ResumeCredential } from '../operator/credentials.ts';
+import type { SafetyAlerts } from './alerts.ts';
 import type { SafetyContext } from './context.ts';
 import type { ResumeFailures } from './resume-failures.ts';
 import { planResume } from './resume-plan.ts';
 import { makeResumeRecord } from './resume-record.ts';
 import { REQUESTED, resumeOutcome, unreleased } from './resume-status.ts';
+import { UncheckedResumes, type UncheckedResume } from './resume-unchecked.ts';
 import type { StopKeeper } from './stop-keeper.ts';
 
 const SURVEY_MS = 1000;
@@ -35,6 +37,9 @@ interface Run {
 export class Resumer {
   /** When a safety message from anyone else was last heard: behind a hub it uses up the same filter as ours. */
   safetyHeardAt = -Infinity;
+  /** Returns who approved a resume, or null where nobody need. Throws a `Refusal` if approval is missing. */
+  secondOperator: (reason: string) => string | null = () => null;
+  readonly unchecked: UncheckedResumes;
   readonly #context: SafetyContext;
   readonly #keeper: StopKeeper;
   readonly #failures: ResumeFailures;
@@ -44,6 +49,7 @@ export class Resumer {
     this.#context = context;
     this.#keeper = keeper;
     this.#failures = failures;
+    this.unchecked = new UncheckedResumes(context, keeper, this);
     keeper.onInterrupted = (why): void => this.cancel(why);
   }
 
@@ -65,7 +71,12 @@ export class Resumer {
       : this.#failures.objection(credential);
   }
 
+  takeUnchecked(resume: UncheckedResume, alerts: SafetyAlerts): Promise<void> {
+    return this.unchecked.take(resume, alerts);
+  }
+
   cancel(why: string): void {
+    this.unchecked.endTrial();
     const run = this.#run;
     if (!run) return;
     if (!this.active) {
@@ -79,11 +90,13 @@ export class Resumer {
   }
 
   /** `askedAt` is when the operator decided, in Unix milliseconds. They cannot have meant a stop that came later. */
-  async resume(reason: string, askedAt = Date.now()): Promise<ResumeStatus> {
+  async resume(reason: string, askedAt = Date.now(), secondOperator = this.secondOperator): Promise<ResumeStatus> {
     const { credentials, history, operator, settings, linkUpAt } = this.#context;
     if (this.active || linkUpAt === null) throw new Refusal(this.blocked() ?? '');
     if (this.#keeper.latestStopAt > askedAt)
       throw new Refusal('Nothing sent: a new stop came after this resume was asked for.');
+    const signedOut = this.#context.workstation.signIn.objection('resume');
+    if (signedOut !== null) throw new Refusal(signedOut);
     // The run exists before anything is awaited, so that a stop at any later moment finds it and cancels it.
     const run = this.#start(operator, reason);
     return this.#guarded(run, async () => {
@@ -92,8 +105,10 @@ export class Resumer {
       const credential = credentials.forResume();
       const objection = typeof credential === 'string' ? credential : this.#failures.objection(credential);
       if (objection !== null || typeof credential === 'string') throw new Refusal(objection ?? '');
-      const detail = { reason, scheme: settings.resumeScheme };
-      const summary = `Asked to resume: ${reason}`;
+      this.#throwIfCancelled(run);
+      const approvedBy = secondOperator(reason);
+      const detail = { reason, scheme: settings.resumeScheme, ...(approvedBy !== null && { approvedBy }) };
+      const summary = `Asked to resume${approvedBy === null ? '' : `, approved by ${approvedBy}`}: ${reason}`;
       await history.recordDurably({ kind: 'resume.requested', severity: 'warning', summary, actor: operator, detail });
       await this.#carryOut(run, credential);
     });
@@ -140,6 +155,7 @@ export class Resumer {
   }
 
   #start(by: string, reason: string): Run {
+    this.unchecked.endTrial();
     const total = this.#context.peers.size;
     const status: ResumeStatus = {
       at: Date.now(),
@@ -238,7 +254,10 @@ export class Resumer {
       peer.resume = { state: 'released', detail: wasLocked ? 'Lockout lifted' : 'It was not locked', releasedMs };
       run.status = { ...run.status, released: run.status.released + 1 };
       // A peer that restarted is unlocked too, which says nothing about the proof.
-      proven ||= run.witnesses.get(peer) === peer.presentSince;
+      if (run.witnesses.get(peer) === peer.presentSince) {
+        proven = true;
+        this.#context.proofs.noteResumed(peer.id);
+      }
       this.#recordPeer(peer);
     }
     if (proven) this.#lift(run);
@@ -261,6 +280,8 @@ export class Resumer {
     for (const peer of peers.values()) {
       if (peer.resume?.state === 'released') continue;
       peer.resume = unreleased(peer, settings.resumeScheme, peer.epoch !== null || latch.stops.length > 0);
+      if (peer.resume.state === 'still-locked' && (run.sent || run.lifted))
+        this.#context.proofs.noteRefused(peer.id, peer.resume.detail);
       this.#recordPeer(peer);
     }
     if (run.witnesses.size === 0) this.#lift(run);
