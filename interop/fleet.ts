@@ -9,7 +9,7 @@ import { freePort } from '../src/demo/network.ts';
 import { tlsVariables } from './certificates.ts';
 import { upstreamPython, type UpstreamVersion } from './upstream.ts';
 
-export type StubKind = 'arm' | 'nan-joint' | 'no-telemetry' | 'cannot-stop' | 'keeps-moving';
+export type StubKind = 'arm' | 'nan-joint' | 'no-telemetry' | 'cannot-stop' | 'keeps-moving' | 'camera';
 
 /** What the peer's own process says of itself. Times are Unix seconds. */
 export interface PeerState {

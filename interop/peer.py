@@ -22,6 +22,8 @@ class Arm:
     def __init__(self, robot):
         self.robot = robot
         self.angle = 0.0
+        if robot.kind == "camera":
+            self.config = types.SimpleNamespace(cameras={"front": {}})
         self.read_at = time.monotonic()
 
     def get_observation(self):
@@ -33,6 +35,10 @@ class Arm:
         joints = {name: value + random.uniform(-0.001, 0.001) for name, value in joints.items()}
         if self.robot.kind == "nan-joint":
             joints["wrist"] = math.nan
+        if self.robot.kind == "camera":
+            import numpy
+
+            joints["front"] = numpy.full((48, 64, 3), (200, 30, 30), dtype=numpy.uint8)
         return joints
 
 
@@ -127,7 +133,16 @@ def main():
     def send(target, command):
         return mesh.send(target, command, timeout=1.0)
 
-    calls = {call.__name__: call for call in (state, changes, work, emergency_stop, resume, send)}
+    publishers = {}
+
+    def has_subscriber(key):
+        from strands_robots.mesh.session import current_session
+
+        if key not in publishers:
+            publishers[key] = current_session().declare_publisher(key)
+        return publishers[key].matching_status.matching
+
+    calls = {call.__name__: call for call in (state, changes, has_subscriber, work, emergency_stop, resume, send)}
     print(json.dumps("ready"), flush=True)
     for line in sys.stdin:
         name, arguments = json.loads(line)

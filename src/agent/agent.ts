@@ -1,6 +1,7 @@
 /** The agent on a peer's machine: one run, the versions of its state, and the mesh. */
 import { closeSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { HOLDS_KEY } from '../mesh/holds/wire.ts';
 import { peerKey } from '../mesh/keys.ts';
 import type { Link, Sample, Subscription } from '../mesh/link.ts';
 import { peerSubscriptions } from '../mesh/mesh-peer.ts';
@@ -109,6 +110,7 @@ export class Agent {
       ...(owned ? peerSubscriptions(id) : [{ key: peerKey(id, 'presence'), delivery: 'lossless' } as const]),
       { key: requestKey(id), delivery: 'lossless' },
       WITNESS_SUBSCRIPTION,
+      ...(owned ? [{ key: HOLDS_KEY, delivery: 'lossless' } as const] : []),
     ];
     const connect = options.connect ?? ((...rest) => openLink(settings, ...rest));
     this.#link = connect(subscriptions, {
@@ -195,6 +197,7 @@ export class Agent {
       overrideCode: new Variables(env).text('STRANDS_MESH_OVERRIDE_CODE'),
       run,
       logbook: this.#logbook,
+      admits: (key) => this.#access.admitted().includes(key),
       put: this.#put,
       onChange: () => this.#announce(),
       onFault: this.#onFault,
@@ -233,6 +236,7 @@ export class Agent {
   async #tick(): Promise<void> {
     const { owned } = this.#parts;
     owned?.peer.announce();
+    owned?.peer.holds.tick();
     if (this.#ticks++ % 2 === 0) this.#door.announce(this.status());
     if (!owned || owned.run.status.state === 'stopping') return;
     const before = owned.run.status.state;

@@ -3,16 +3,18 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Answer } from '../mesh/command-desk.ts';
+import { HOLDS_KEY } from '../mesh/holds/wire.ts';
 import { newHexId, wireTime } from '../mesh/ids.ts';
 import { peerKey } from '../mesh/keys.ts';
 import type { Sample } from '../mesh/link.ts';
 import { MeshPeer } from '../mesh/mesh-peer.ts';
-import type { Body } from '../mesh/messages.ts';
+import { decode, type Body } from '../mesh/messages.ts';
 import { canonicalJson } from '../mesh/python-json.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
 import { WireIdentity } from '../mesh/wire-identity.ts';
 import { RecoveryError } from '../shared/recovery.ts';
 import { messageOf } from '../shared/refusal.ts';
+import { AgentHolds } from './agent-holds.ts';
 import type { Logbook } from './logbook.ts';
 import type { Run, StopResult } from './runs/run.ts';
 import { StateFile } from './state-files.ts';
@@ -34,12 +36,15 @@ export interface StoppablePeerOptions {
   overrideCode: string | null;
   run: Run;
   logbook: Logbook;
+  /** Whether this key may release a hold. */
+  admits(key: string): boolean;
   put(key: string, payload: string): void;
   onChange(): void;
   onFault(error: unknown): void;
 }
 
 export class StoppablePeer {
+  readonly holds: AgentHolds;
   readonly #options: StoppablePeerOptions;
   readonly #file: StateFile<Hold>;
   readonly #peer: MeshPeer;
@@ -60,6 +65,13 @@ export class StoppablePeer {
       this.#hold = { lockout: { epoch: newHexId(), stoppedAt: Date.now() }, halted: true, lastStart: null };
     } else this.#hold = kept === 'missing' ? { lockout: null, halted: false, lastStart: null } : kept;
     this.#saved = JSON.stringify(this.#hold);
+    this.holds = new AgentHolds({
+      ...options,
+      onChange: () => {
+        if (this.holds.refusal !== null) this.stop('a hold').catch((error: unknown) => options.onFault(error));
+        options.onChange();
+      },
+    });
     this.#peer = new MeshPeer({
       id,
       limits: settings.limits,
@@ -86,7 +98,7 @@ export class StoppablePeer {
   }
 
   get halted(): boolean {
-    return this.#hold.halted;
+    return this.#hold.halted || this.holds.refusal !== null;
   }
 
   get warnings(): string[] {
@@ -95,19 +107,28 @@ export class StoppablePeer {
       settings.resumeScheme === 'override-code'
         ? [overrideCode === null, 'STRANDS_MESH_OVERRIDE_CODE']
         : [settings.resumeKeys.length === 0, 'STRANDS_MESH_RESUME_PUBLIC_KEY'];
-    return [this.#holdProblem, missing && `No resume can lift its lockout until ${name} is set.`].filter(
-      (warning) => typeof warning === 'string',
-    );
+    return [
+      this.#holdProblem,
+      this.holds.problem,
+      missing && `No resume can lift its lockout until ${name} is set.`,
+    ].filter((warning) => typeof warning === 'string');
   }
 
   receive(sample: Sample): void {
-    this.#peer.receive(sample);
+    const message = sample.key === HOLDS_KEY ? decode(sample) : null;
+    if (message === null) this.#peer.receive(sample);
+    else if (typeof message !== 'string') this.holds.take(message.body);
   }
 
   announce(): void {
     const { id, task } = this.#options;
     const about = { robot_id: id, robot_type: 'agent', hostname: hostname(), topics: [], instruction: task };
-    const state = { task_status: this.#activity, keeps_lockout: true, timestamp: wireTime() };
+    const state = {
+      task_status: this.#activity,
+      keeps_lockout: true,
+      allstop_holds: this.holds.ids,
+      timestamp: wireTime(),
+    };
     this.#publish(peerKey(id, 'presence'), { ...about, ...state });
   }
 
@@ -128,6 +149,7 @@ export class StoppablePeer {
   /** `askedAt` is on the monotonic clock. A stop since then outranks the start. */
   async start(requestId: string, askedAt: number): Promise<number> {
     const requireLeave = (): void => {
+      if (this.holds.refusal !== null) throw new RecoveryError('held', this.holds.refusal);
       if (this.locked) throw new RecoveryError('locked', 'The peer is locked out. Resume the fleet first.');
       if (this.#lastStopAt >= askedAt) throw new RecoveryError('not-applied', 'A stop arrived after this start.');
     };

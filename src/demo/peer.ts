@@ -1,9 +1,10 @@
 import type { KeyObject } from 'node:crypto';
-import { peerKey } from '../mesh/keys.ts';
+import { cameraKey, peerKey } from '../mesh/keys.ts';
 import { MeshPeer, peerSubscriptions } from '../mesh/mesh-peer.ts';
 import type { Body } from '../mesh/messages.ts';
 import type { NativeLink } from '../mesh/native/native-link.ts';
 import { DEFAULT_LIMITS } from '../mesh/settings.ts';
+import { DEMO_CAMERA } from './camera.ts';
 import { openClient } from './network.ts';
 import type { Robot } from './robot.ts';
 
@@ -60,6 +61,9 @@ export class DemoPeer {
     }
     if (motionEvery === 0) return;
     if (beat % 20 === 0) publish('health', { peer_id: robot.id, t, ...robot.health() });
+    const frame = beat % 2 === 0 && robot.frame();
+    if (frame)
+      this.link.put(cameraKey(robot.id, DEMO_CAMERA), JSON.stringify({ peer_id: robot.id, t, ...frame }), 'bulk');
     const motion = beat % motionEvery === 0 && robot.motion();
     if (motion) publish(motion.topic, { peer_id: robot.id, t, ...motion.body });
   }

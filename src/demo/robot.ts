@@ -1,5 +1,6 @@
 /** A simulated robot or agent: what it does, and what its sensors would say. */
 import type { Body } from '../mesh/messages.ts';
+import { cameraFrame, DEMO_CAMERA } from './camera.ts';
 
 export type Kind = 'arm' | 'rover' | 'sim' | 'agent';
 export type Fault = 'none' | 'cannot-stop' | 'false-ok' | 'frozen' | 'slow-clock';
@@ -59,7 +60,22 @@ export class Robot {
   presence(): Body {
     const type = this.kind === 'arm' || this.kind === 'rover' ? 'robot' : this.kind;
     const topics = this.kind === 'rover' ? ['pose', 'health'] : ['health'];
-    return { robot_type: type, hostname: `demo-${this.id}`, task_status: this.status, instruction: this.#task, topics };
+    return {
+      robot_type: type,
+      hostname: `demo-${this.id}`,
+      task_status: this.status,
+      instruction: this.#task,
+      topics,
+      ...(this.#hasCamera && { cameras: [DEMO_CAMERA] }),
+    };
+  }
+
+  get #hasCamera(): boolean {
+    return this.id === 'arm-1';
+  }
+
+  frame(): Body | null {
+    return this.#hasCamera ? cameraFrame(this.#phase) : null;
   }
 
   /** An agent has no body, so it has no motion to report. */

@@ -14,6 +14,7 @@ import { decode, finite, objectIn, type Message } from '../mesh/messages.ts';
 import { activityOfStatusReply } from './fleet/activity.ts';
 import { isConsolePresence } from './fleet/consoles.ts';
 import type { Peer } from './fleet/peer.ts';
+import { workOf } from './holds/guard.ts';
 import { claimedMs } from './safety/sighting-record.ts';
 import type { Station } from './station.ts';
 
@@ -94,7 +95,8 @@ export class Inbound {
         station.watch.takeResume(message).catch((error: unknown) => station.fault(error));
         return null;
       case 'console':
-        station.takeConsoleMessage(message);
+        if (message.topic === 'holds') station.rosterDesk.holds.take(message.body);
+        else station.takeConsoleMessage(message);
         return null;
       case 'event': {
         const peer = station.peers.get(message.peer);
@@ -123,6 +125,7 @@ export class Inbound {
     if (message.kind === 'telemetry') peer.takeTelemetry(message, now, station.settings.noiseAllowance);
     else if (!roster.takePresence(peer, message, now)) return 'unsigned';
     if (peer.stop?.pending === true) station.wake(20);
+    if (peer.hold && peer.hold.state !== 'active' && workOf(peer, now) !== null) station.wake(10);
     return null;
   }
 
@@ -158,7 +161,7 @@ export class Inbound {
   #takeStopReply(peer: Peer, { body, text, wireId }: Message<'reply'>, sentAt: number, now: number): void {
     const station = this.#station;
     const attempt = peer.stop;
-
+    station.rosterDesk.holds.enforcer.guardOf(peer)?.attempt.takeReply(body, sentAt, now);
     if (!attempt) return;
     const news = attempt.takeReply(body, sentAt, now);
     const record = {

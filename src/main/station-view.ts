@@ -20,6 +20,8 @@ export class StationView {
   stop: StopStatus | null = null;
   readonly #station: Station;
   readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
+  /** Peers whose latest record says more than that a stop was requested. */
+  readonly #answerRecorded = new WeakSet<Peer>();
   #recordedOutcome: StopOutcome | null = null;
   #lockouts = '';
 
@@ -29,12 +31,16 @@ export class StationView {
 
   assess(now: number): void {
     const peers = [...this.#station.peers.values()];
-    for (const peer of peers) if (peer.stop) this.#assessPeer(peer, peer.stop, now);
+    for (const peer of peers) {
+      if (peer.stop) this.#assessPeer(peer, peer.stop, now);
+      else if (this.#station.latch.stops.length === 0) this.#answerRecorded.delete(peer);
+    }
     this.stop = this.#stopStatus(peers, now);
     const outcome = this.stop?.outcome ?? null;
-    if (this.stop && outcome !== this.#recordedOutcome && outcome !== 'in-progress') {
+    // A stop begins in progress, which needs no saying. Going back to it withdraws what was last recorded.
+    if (this.stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || this.#recordedOutcome)) {
       const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.stop;
-      const severity = outcome === 'confirmed' ? 'info' : 'critical';
+      const severity = outcome === 'confirmed' || outcome === 'in-progress' ? 'info' : 'critical';
       const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };
       this.#station.history.recordSample('stop.outcome', { kind: 'stop.outcome', severity, summary, detail });
     }
@@ -74,9 +80,13 @@ export class StationView {
     const { rosterFile, latch, workstation } = this.#station;
     const unsavedStop =
       latch.saver.problem && `A stop would not outlast a restart of the console: ${latch.saver.problem}`;
-    return [unsavedStop, rosterFile.damage, rosterFile.saver.problem, workstation.operators.problem].flatMap(
-      (problem) => problem ?? [],
-    );
+    return [
+      unsavedStop,
+      rosterFile.damage,
+      rosterFile.saver.problem,
+      workstation.operators.problem,
+      ...this.#station.rosterDesk.problems,
+    ].flatMap((problem) => problem ?? []);
   }
 
   summary(): Omit<Summary, 'mode' | 'settingsProblems'> {
@@ -134,7 +144,9 @@ export class StationView {
       return;
     }
     const { state, detail, useHardwareStop } = attempt.view;
-    if (state === 'requested' || state === this.#recordedStates.get(attempt)) return;
+    if (state === this.#recordedStates.get(attempt)) return;
+    if (state !== 'requested') this.#answerRecorded.add(peer);
+    else if (!this.#answerRecorded.delete(peer)) return;
     this.#recordedStates.set(attempt, state);
     this.#station.history.recordSample(`stop.peer/${peer.id}`, {
       kind: 'stop.peer',
@@ -171,7 +183,7 @@ export class StationView {
       ? `The roster is full at ${MAX_PEERS} peers, and more were heard.`
       : now - rosterFile.damagedAt < ROSTER_DOUBTED_MS
         ? rosterFile.damage
-        : null;
+        : this.#station.rosterDesk.register.problem;
     return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
   }
 

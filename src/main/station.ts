@@ -23,6 +23,7 @@ import { keepEvidence, type Evidence } from './incidents/evidence.ts';
 import { LinkWatch } from './link-watch.ts';
 import { Credentials, storedSigner } from './operator/credentials.ts';
 import { Recovery } from './recovery/recovery.ts';
+import { RosterDesk } from './roster/roster-desk.ts';
 import { SafetyAlerts } from './safety/alerts.ts';
 import { Commander } from './safety/commander.ts';
 import type { SafetyContext } from './safety/context.ts';
@@ -62,6 +63,7 @@ export class Station implements SafetyContext {
   readonly credentials: Credentials;
   readonly roster: Roster;
   readonly rosterFile: RosterFile;
+  readonly rosterDesk: RosterDesk;
   readonly consoles = new Consoles();
   readonly scheduler: Scheduler;
   readonly commander: Commander;
@@ -113,6 +115,7 @@ export class Station implements SafetyContext {
       onContested: ({ id }, claims): void => this.alerts.contested(id, claims),
     });
     this.rosterFile = new RosterFile(join(dir, 'roster.json'), this.roster);
+    this.rosterDesk = new RosterDesk(this, dir, role);
     this.scheduler = new Scheduler(settings.limits, (error) => this.fault(error));
     this.commander = new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
     this.keeper = new StopKeeper(this, role === 'console');
@@ -176,24 +179,8 @@ export class Station implements SafetyContext {
     if (this.linkUpAt === null) throw new Refusal('Nothing sent: the link is down. Use the hardware stop.');
   }
 
-  async retirePeer(id: string): Promise<void> {
-    const requireGone = (): Peer => {
-      const peer = this.requirePeer(id);
-      if (peer.isLive) throw new Refusal(`${id} is live. Only a peer that has left can be retired.`);
-      return peer;
-    };
-    requireGone();
-    await this.history.recordDurably({
-      kind: 'peer.retired',
-      severity: 'warning',
-      summary: `Retired ${id}`,
-      peer: id,
-      actor: this.operator,
-    });
-    this.rosterFile.retire(requireGone());
-    this.wake();
-    await this.rosterFile.saver.flush();
-    if (this.rosterFile.saver.problem) throw new Refusal(this.rosterFile.saver.problem);
+  retirePeer(id: string): Promise<void> {
+    return this.rosterDesk.retire(id);
   }
 
   requirePeer(id: string): Peer {
@@ -265,6 +252,7 @@ export class Station implements SafetyContext {
     this.view.assess(now);
     this.keeper.step(now);
     this.proofs.noteStops(this.peers.values());
+    this.#guarded(() => this.rosterDesk.step(now));
     this.#options.onStep?.();
   }
 
@@ -303,11 +291,12 @@ export class Station implements SafetyContext {
     else if (elsewhere.length > 0 && this.#ticks === 0 && this.#options.role === 'console') {
       this.keeper.restore(elsewhere, 'it was pressed for a fleet at another address');
     }
+    this.rosterDesk.readFiles();
   }
 
   async save(): Promise<void> {
     const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver, this.proofs.saver];
-    await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save()]);
+    await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save(), this.rosterDesk.holds.save()]);
   }
 
   #onConnectivity(up: boolean): void {

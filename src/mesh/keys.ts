@@ -18,6 +18,8 @@ export const TELEMETRY_TOPICS: readonly TelemetryTopic[] = ['state', 'pose', 'od
 export const peerKey = (peer: string, topic: TelemetryTopic | 'presence' | 'cmd' | 'safety/event'): string =>
   `strands/${peer}/${topic}`;
 
+export const cameraKey = (peer: string, camera: string): string => `strands/${peer}/camera/${camera}`;
+
 export const replyKey = (asker: string, responder: string, turn: string): string =>
   `strands/${asker}/response/${responder}/${turn}`;
 

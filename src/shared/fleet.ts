@@ -1,4 +1,5 @@
 /** What the console knows about peers. Times are Unix milliseconds on the console's clock unless named otherwise. */
+import type { PeerHold, RosterEntry } from './roster.ts';
 
 /** `unknown` means that our own link is down, so silence says nothing about the peer. */
 export type Liveness = 'live' | 'stale' | 'lost' | 'unknown';
@@ -63,6 +64,9 @@ export interface PeerRow {
   warnings: string[];
   stop: PeerStop | null;
   resume: PeerResume | null;
+  /** Both are missing from recordings made without them. */
+  hold?: PeerHold | null;
+  entry?: RosterEntry | null;
 }
 
 /** Series over one time axis; a null is a reading that was missing or not a number. */
@@ -74,6 +78,7 @@ export interface Trend {
 export interface PeerDetail {
   id: string;
   facts: { label: string; value: string }[];
+  cameras: string[];
   /** Joints, pose and odometry. */
   motion: Trend;
   health: Trend;

@@ -23,6 +23,7 @@ export const PROBLEMS = {
   blocked: 'Something is in the way',
   'still-running': 'Still running',
   locked: 'Locked out',
+  held: 'Held',
   'launch-failed': 'Launch failed',
   'unknown-session': 'Unknown session',
   'session-exists': 'Session exists',

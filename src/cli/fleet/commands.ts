@@ -28,6 +28,9 @@ export function peers(options: CommonOptions): Promise<Outcome> {
         ]),
       ),
       ...rows.flatMap(({ id, warnings }) => warnings.map((warning) => `${id}: ${warning}`)),
+      ...rows.flatMap(({ id, hold }) =>
+        (hold?.holds ?? []).map(({ owner, reason }) => `${id}: a hold by ${owner}: ${reason}`),
+      ),
       `${countOf(counts.total, 'peer')}, ${counts.live} live. ${link.detail}`.trim(),
       ...(stop?.held ?? []).map(
         ({ issuer, operator, at }) => `A stop by ${operator ?? issuer} is held since ${new Date(at).toISOString()}.`,
@@ -61,12 +64,5 @@ export function doctor(options: CommonOptions): Promise<Outcome> {
       readiness.headline,
     ];
     return { value: readiness, lines, failed: !readiness.ready };
-  });
-}
-
-export function retire(options: CommonOptions, id: string): Promise<Outcome> {
-  return withFleet(options, async (station) => {
-    await station.retirePeer(id);
-    return { value: { retired: id }, lines: [`Retired ${id}. It counts again if it comes back.`] };
   });
 }

@@ -13,7 +13,7 @@ export function peerRow(peer: Peer, limits: Limits, now: number): PeerRow {
     host: peer.host,
     task: peer.task,
     liveness: peer.liveness,
-    lastHeardAt: peer.isLive ? null : peer.lastHeardWall,
+    lastHeardAt: peer.isLive ? null : peer.lastHeardWall || null,
     activity: peer.activity(now),
     lockout: peer.lockout,
     motion: peer.motion(now),
@@ -24,6 +24,8 @@ export function peerRow(peer: Peer, limits: Limits, now: number): PeerRow {
     warnings: peerWarnings(peer, limits, now),
     stop: peer.stop?.view ?? null,
     resume: peer.resume,
+    hold: peer.hold,
+    entry: peer.entry,
   };
 }
 
@@ -49,6 +51,14 @@ function skewWarning(skewS: number | null, { forwardSkewS, freshnessS }: Limits)
     : null;
 }
 
+/** A name becomes part of a key, so one that Zenoh would read as a wildcard is left out. */
+export function cameraNames({ presence: { cameras } }: Peer): string[] {
+  const names: unknown[] = Array.isArray(cameras) ? cameras.slice(0, 16) : [];
+  const usable = (name: unknown): name is string =>
+    typeof name === 'string' && name.length <= 128 && /^[\w .-]+(\/[\w .-]+)*$/.test(name);
+  return [...new Set(names.filter(usable))];
+}
+
 export function peerDetail(peer: Peer): PeerDetail {
   const { presence, health } = peer;
   const list = (value: unknown): string =>
@@ -71,6 +81,7 @@ export function peerDetail(peer: Peer): PeerDetail {
   return {
     id: peer.id,
     facts: Object.entries(facts).flatMap(([label, value]) => (value === '' ? [] : [{ label, value }])),
+    cameras: cameraNames(peer),
     motion: peer.motionTrend.read(),
     health: peer.healthTrend.read(),
   };

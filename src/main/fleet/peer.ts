@@ -1,6 +1,7 @@
 import type { WireId } from '../../mesh/link.ts';
 import { clipped, finite, objectIn, type Body, type Message } from '../../mesh/messages.ts';
 import type { Activity, Liveness, Lockout, Motion, PeerResume } from '../../shared/fleet.ts';
+import type { PeerHold, RosterEntry } from '../../shared/roster.ts';
 import type { StopAttempt } from '../safety/stop-attempt.ts';
 import { activityOfState, activityOfTask } from './activity.ts';
 import { MotionTracker } from './motion.ts';
@@ -33,7 +34,7 @@ export class Peer {
   heardAt = -Infinity;
   /** Since when it has been heard without a break. */
   presentSince = Infinity;
-  /** In Unix milliseconds, so that it outlasts the console. */
+  /** In Unix milliseconds, so that it outlasts the console. 0 for an expected peer that has never been heard. */
   lastHeardWall = 0;
 
   presence: Body = {};
@@ -66,6 +67,8 @@ export class Peer {
 
   stop: StopAttempt | null = null;
   resume: PeerResume | null = null;
+  hold: PeerHold | null = null;
+  entry: RosterEntry | null = null;
 
   constructor(id: string) {
     this.id = id;

@@ -17,7 +17,7 @@ const rosterSchema = z.object({
       lockedProcess: z.string().nullable(),
     }),
   ),
-  retired: z.array(z.object({ id: z.string(), at: z.number() })),
+  retired: z.array(z.object({ id: z.string(), at: z.number(), lastHeardAt: z.number().optional() })),
 });
 
 export class RosterFile {
@@ -28,6 +28,7 @@ export class RosterFile {
   readonly #path: string;
   readonly #roster: Roster;
   readonly #retiredAt = new Map<string, number>();
+  readonly #lastHeard = new Map<string, number>();
   #readVersion = -1;
   #keptDamaged = false;
 
@@ -38,8 +39,14 @@ export class RosterFile {
 
   retire(peer: Peer): void {
     this.#retiredAt.set(peer.id, Math.max(Date.now(), peer.lastHeardWall));
+    this.#lastHeard.set(peer.id, peer.lastHeardWall);
     this.#roster.peers.delete(peer.id);
     this.saver.touch();
+  }
+
+  /** For a peer that is no longer counted; 0 if it never was heard. */
+  lastHeard(id: string): number {
+    return this.#lastHeard.get(id) ?? 0;
   }
 
   /** Takes in what another process has learned. */
@@ -49,10 +56,12 @@ export class RosterFile {
     this.#readVersion = version;
     const saved = this.#read();
     const { peers } = this.#roster;
-    for (const { id, at } of saved.retired) {
+    for (const { id, at, lastHeardAt = at } of saved.retired) {
+      this.#lastHeard.set(id, Math.max(lastHeardAt, this.lastHeard(id)));
       this.#retiredAt.set(id, Math.max(at, this.#retiredAt.get(id) ?? 0));
       const peer = peers.get(id);
-      if (peer && !peer.isLive && peer.lastHeardWall <= at) peers.delete(id);
+      // One that is back in service is expected, whatever another process last wrote.
+      if (peer && !peer.isLive && peer.lastHeardWall <= at && peer.entry?.service !== 'in-service') peers.delete(id);
     }
 
     for (const { id, lastHeardAt, ...facts } of saved.peers) {
@@ -81,18 +90,20 @@ export class RosterFile {
     if (this.damage && this.#readVersion > 0) this.#keepDamaged();
     const { peers } = this.#roster;
     await writeJsonFile(this.#path, {
-      peers: [...peers.values()].map(({ id, type, host, lastHeardWall, epoch, lockedProcess }) => ({
-        id,
-        type,
-        host,
-        lastHeardAt: lastHeardWall,
-        epoch,
-        lockedProcess: lockedProcess === 'unbroken' ? null : lockedProcess,
-      })),
+      peers: [...peers.values()]
+        .filter(({ lastHeardWall }) => lastHeardWall > 0)
+        .map(({ id, type, host, lastHeardWall, epoch, lockedProcess }) => ({
+          id,
+          type,
+          host,
+          lastHeardAt: lastHeardWall,
+          epoch,
+          lockedProcess: lockedProcess === 'unbroken' ? null : lockedProcess,
+        })),
       retired: [...this.#retiredAt]
         .filter(([id]) => !peers.has(id))
         .slice(-MAX_PEERS)
-        .map(([id, at]) => ({ id, at })),
+        .map(([id, at]) => ({ id, at, lastHeardAt: this.lastHeard(id) })),
     });
   }
 

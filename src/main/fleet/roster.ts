@@ -46,17 +46,25 @@ export class Roster {
     this.#events = events;
   }
 
+  /** Counts a peer whether or not it has been heard. Null if there is no room. */
+  expect(id: string, lastHeardWall: number): Peer | null {
+    let peer = this.peers.get(id);
+    if (peer) return peer;
+    if (this.peers.size >= MAX_PEERS) {
+      this.overflowed = true;
+      return null;
+    }
+    this.peers.set(id, (peer = new Peer(id)));
+    peer.lastHeardWall = lastHeardWall;
+    if (this.#linkUpAt !== null) peer.liveness = 'stale';
+    return peer;
+  }
+
   /** Any message from a peer shows that it exists, and from then on it counts. */
   hear(id: string, now: number): Peer | null {
-    let peer = this.peers.get(id);
-    const arrival = peer ? 'returned' : 'joined';
-    if (!peer) {
-      if (this.peers.size >= MAX_PEERS) {
-        this.overflowed = true;
-        return null;
-      }
-      this.peers.set(id, (peer = new Peer(id)));
-    }
+    const peer = this.expect(id, 0);
+    if (!peer) return null;
+    const arrival = peer.lastHeardWall > 0 ? 'returned' : 'joined';
     const afterBreak = !peer.isLive || now - peer.heardAt >= STALE_MS;
     peer.heardAt = now;
     peer.lastHeardWall = Date.now();

@@ -4,7 +4,7 @@ import type { Limits } from '../../mesh/settings.ts';
 export type Lane = 'broadcast' | 'direct' | 'safety';
 
 /** Most urgent first. A lane holds at most one waiting send of each kind. */
-const ORDER = ['stop', 'lock', 'resume', 'lock-probe', 'status-probe'] as const;
+const ORDER = ['stop', 'lock', 'resume', 'hold', 'lock-probe', 'status-probe'] as const;
 export type SendKind = (typeof ORDER)[number];
 
 /** Messages bunch up on their way, so we leave more than the filter asks for. */

@@ -1,7 +1,8 @@
-import { ListFilter, LockKeyhole } from 'lucide-react';
+import { ClipboardList, ListFilter, LockKeyhole } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
+import { RosterScreen } from '../roster/RosterScreen.tsx';
 import { perform } from '../state/failures.ts';
 import { useIsLiveStore, useView } from '../state/hooks.ts';
 import { formatNumber } from '../ui/format.ts';
@@ -21,9 +22,11 @@ export function FleetScreen(): ReactNode {
   const live = useIsLiveStore();
   const [query, setQuery] = useState(EVERY_PEER);
   const [selected, setSelected] = useState<string | null>(null);
+  const [inRoster, setInRoster] = useState(false);
   const peers = useMemo(() => selectPeers(rows, query), [rows, query]);
   const exceptions = useMemo(() => rows.filter(isException).length, [rows]);
   if (unconfigured) return <NoFleet />;
+  if (inRoster) return <RosterScreen onBack={() => setInRoster(false)} />;
 
   function change(changes: Partial<FleetQuery>): void {
     setQuery({ ...query, ...changes });
@@ -70,6 +73,17 @@ export function FleetScreen(): ReactNode {
             <LockKeyhole />
             Check lockouts
           </button>
+          {live && (
+            <button
+              type="button"
+              className="button plain"
+              aria-label="Roster"
+              title="Roster: expected peers, groups and holds"
+              onClick={() => setInRoster(true)}
+            >
+              <ClipboardList />
+            </button>
+          )}
         </Toolbar>
         <FleetTable
           peers={peers}

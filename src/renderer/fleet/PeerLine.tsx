@@ -1,6 +1,7 @@
 import { Square } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { plainText } from '../../shared/plain-text.ts';
+import { holdOf, isUrgent, SERVICE } from '../roster/hold-looks.ts';
 import { useIsLiveStore, useRow } from '../state/hooks.ts';
 import { Line } from '../ui/Text.tsx';
 import { COLUMNS } from './columns.tsx';
@@ -22,6 +23,8 @@ export const PeerLine = memo(function PeerLine({ id, index, active, selected, on
   const row = useRow(id);
   const actionProps = { type: 'button', tabIndex: active ? 0 : -1, disabled: !useIsLiveStore() } as const;
   const name = plainText(id);
+  const { service = 'in-service', label = '' } = row?.entry ?? {};
+  const caption = service === 'in-service' ? label : SERVICE[service];
   return (
     <div
       role="row"
@@ -29,7 +32,7 @@ export const PeerLine = memo(function PeerLine({ id, index, active, selected, on
       aria-rowindex={index + 2}
       data-liveness={row?.liveness}
       data-selected={selected}
-      data-urgent={row?.stop?.useHardwareStop}
+      data-urgent={row && (row.stop?.useHardwareStop === true || isUrgent(holdOf(row)))}
       style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
       onFocus={() => {
         onFocus(id);
@@ -41,6 +44,7 @@ export const PeerLine = memo(function PeerLine({ id, index, active, selected, on
       <div role="rowheader" className="col-peer">
         <button type="button" tabIndex={actionProps.tabIndex} aria-expanded={selected}>
           <Line>{id}</Line>
+          {caption !== '' && <Line className="sub">{caption}</Line>}
         </button>
       </div>
       {row ? (

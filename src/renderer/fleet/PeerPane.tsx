@@ -4,6 +4,8 @@ import type { PeerRow, PeerStop } from '../../shared/fleet.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { AgentSummary } from '../recovery/summary.tsx';
+import { Camera } from '../roster/Camera.tsx';
+import { HoldForm, PeerHolds } from '../roster/Holds.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useIsLiveStore, useRow, useView } from '../state/hooks.ts';
 import { formatDuration } from '../ui/format.ts';
@@ -49,6 +51,7 @@ function Readings({ id }: { id: string }): ReactNode {
   const { motion, health, facts } = detail;
   return (
     <>
+      <Camera peer={id} cameras={detail.cameras} />
       <h3>Joints and position</h3>
       {motion.series.length > 0 ? (
         <TrendChart trend={motion} height={150} />
@@ -102,6 +105,8 @@ export function PeerPane({ id, onClose }: { id: string; onClose: () => void }): 
             <Status look={LOCKOUT[row.lockout]} />
           </div>
           {live && <Actions row={row} />}
+          {live && <HoldForm target={{ kind: 'peer', name: id }} />}
+          <PeerHolds row={row} />
           {row.warnings.map((sentence) => (
             <Notice key={sentence} tone="medium">
               <Text>{sentence}</Text>
@@ -109,9 +114,14 @@ export function PeerPane({ id, onClose }: { id: string; onClose: () => void }): 
           ))}
           {row.stop && <StopEvidence stop={row.stop} />}
           <Facts
-            facts={Object.entries({ Type: row.type, Host: row.host, Task: row.task }).flatMap(([label, text]) =>
-              text ? { label, value: <Text>{text}</Text> } : [],
-            )}
+            facts={Object.entries({
+              Label: row.entry?.label,
+              Location: row.entry?.location,
+              Groups: row.entry?.groups.join(', '),
+              Type: row.type,
+              Host: row.host,
+              Task: row.task,
+            }).flatMap(([label, text]) => (text ? { label, value: <Text>{text}</Text> } : []))}
           />
           {live && inContact && <AgentSummary peer={id} />}
           {live && inContact && <Readings id={id} />}

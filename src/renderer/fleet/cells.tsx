@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { PeerRow, PeerStop } from '../../shared/fleet.ts';
 import { countOf, plainText } from '../../shared/plain-text.ts';
+import { HOLD_STATE, holdOf } from '../roster/hold-looks.ts';
 import { formatDuration, formatNumber } from '../ui/format.ts';
 import { danger, LIVENESS, RESUME_STATE, STOP_STATE, warning } from '../ui/looks.ts';
 import { Status, type Look } from '../ui/Status.tsx';
@@ -64,12 +65,30 @@ function StopNote({ stop }: { stop: PeerStop }): ReactNode {
   return <Line className="stop-detail">{stopDetail(stop)}</Line>;
 }
 
-export function StopCell({ row: { stop, resume } }: { row: PeerRow }): ReactNode {
+export function StopCell({ row }: { row: PeerRow }): ReactNode {
+  const { stop, resume } = row;
+  const hold = holdOf(row);
+  if (hold && stop?.scope !== 'fleet' && !stop?.useHardwareStop) {
+    return (
+      <>
+        <span className="stop-state">
+          <Status look={HOLD_STATE[hold.state]} />
+          {hold.state === 'held' && (
+            <span className="tag">{hold.enforcedBy === 'agent' ? 'agent enforces' : 'console enforces'}</span>
+          )}
+        </span>
+        <Line className="sub">
+          {hold.state === 'held' ? hold.holds.map(({ reason }) => reason).join('; ') : hold.detail}
+        </Line>
+      </>
+    );
+  }
   if (stop) {
     return (
       <>
         <span className="stop-state" title={plainText(stop.detail)}>
           <Status look={stopLook(stop)} />
+          {hold && <span className="tag">hold</span>}
           <StopNote stop={stop} />
         </span>
         <Line className="sub">{stop.useHardwareStop ? stopDetail(stop) : timingsOf(stop)}</Line>

@@ -47,7 +47,9 @@ export function NoMatch({ searching, onShowAll }: { searching: boolean; onShowAl
   return (
     <Empty icon={searching ? SearchX : CircleCheck} title={searching ? 'No peer matches' : 'No exceptions'}>
       <p>
-        {searching ? 'The search looks at name, type, host and task.' : 'Every peer is live, with nothing to report.'}
+        {searching
+          ? 'The search looks at name, type, host, task and roster entry.'
+          : 'Every peer is live, with nothing to report.'}
       </p>
       <button type="button" className="button" onClick={onShowAll}>
         Show all peers

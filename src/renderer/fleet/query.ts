@@ -42,18 +42,22 @@ export function compareText(a: string, b: string): number {
   return collator.compare(a, b);
 }
 
-/** A peer that needs a look: not heard, warning, or short of what a stop or resume asked of it. */
-export function isException({ liveness, warnings, stop, resume, lockout }: PeerRow): boolean {
+/** A peer that needs a look: not heard, warning, held, out of service, or short of what a stop or resume asked of it. */
+export function isException({ liveness, warnings, stop, resume, lockout, hold, entry }: PeerRow): boolean {
+  if (hold || (entry && entry.service !== 'in-service')) return true;
   if (liveness !== 'live' || warnings.length > 0) return true;
   if (stop) return stop.useHardwareStop || stop.state !== 'stopped' || (stop.scope === 'fleet' && lockout !== 'locked');
   return lockout === 'locked' || (resume !== null && resume.state !== 'released');
 }
 
+function searchedText({ id, type, host, task, entry }: PeerRow): string {
+  return [id, type, host, task, entry?.label, entry?.location, entry?.groups.join(' ')].join(' ').toLowerCase();
+}
+
 /** The ids to show, in order. Every word of the search must occur somewhere in a row. */
 export function selectPeers(rows: readonly PeerRow[], query: FleetQuery): string[] {
   const words = query.text.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = (row: PeerRow): boolean =>
-    words.every((word) => `${row.id} ${row.type} ${row.host} ${row.task}`.toLowerCase().includes(word));
+  const matches = (row: PeerRow): boolean => words.every((word) => searchedText(row).includes(word));
   const direction = query.descending ? -1 : 1;
   return rows
     .filter((row) => (!query.exceptionsOnly || isException(row)) && matches(row))

@@ -3,6 +3,7 @@ import { END_OF_TIME, type HistoryFilter } from '../../../shared/history.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { Connection } from '../store/database.ts';
 import { positionAt } from '../store/schema.ts';
+import { formerNames } from './former-names.ts';
 import { hasWord, isLarge, phrase, termFor } from './words.ts';
 
 const MAX_DISTINCT = 5000;
@@ -45,16 +46,23 @@ const listOf = (value: string | undefined): string[] => (value === undefined ? [
 
 /** With `afterSeq`, the few newest records are read directly, whatever the filter. */
 export function select(connection: Connection, filter: HistoryFilter, afterSeq?: number): Selection {
+  const former = filter.peer === undefined ? [] : formerNames(connection, filter.peer);
   // Likeliest to be rare first: that one's index is used.
   const facets = Object.entries({
     incident: listOf(filter.incident),
     actor: listOf(filter.actor),
-    peer: listOf(filter.peer),
+    peer: [...listOf(filter.peer), ...former.map(({ name }) => name)],
     kind: expandKinds(connection, filter.kinds),
     severity: filter.severities ?? [],
   }).filter(([, allowed]) => allowed.length > 0);
   const conditions = facets.map(([column, allowed]) => `records.${column} IN (${placeholders(allowed)})`);
   const values: unknown[] = facets.flatMap(([, allowed]) => allowed);
+  if (former.length > 0) {
+    conditions.push(
+      `(records.peer = ?${' OR (records.peer = ? AND position >= ? AND position < ?)'.repeat(former.length)})`,
+    );
+    values.push(filter.peer, ...former.flatMap(({ name, from, to }) => [name, positionAt(from), positionAt(to + 1)]));
+  }
 
   const words = filter.text.split(/\s+/).filter((word) => word !== '');
   const terms = words.filter(hasWord).map((word) => termFor(connection, word));
