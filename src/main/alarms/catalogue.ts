@@ -129,6 +129,7 @@ export const CATALOGUE: Record<AlarmKind, AlarmType> = {
     advice: 'The link closes when it does, and a stop will then reach nobody. Issue a new one now.',
   },
   'held-peer-active': {
+    unshelvable: true,
     priority: 'high',
     title: 'Held peer at work',
     advice:
