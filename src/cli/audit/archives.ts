@@ -4,6 +4,7 @@ import { openHistory } from '../../main/audit/history.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { describeArchiving, megabytes } from '../../shared/history-jobs.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
+import { signIn } from '../shift/sign-in.ts';
 import { parseTime } from './filter.ts';
 import type { Invocation } from './run.ts';
 
@@ -29,7 +30,8 @@ export function reading(work: Work): Work {
   };
 }
 
-export async function archive({ history, options, control }: Invocation): Promise<Outcome> {
+export async function archive({ workstation, history, options, control }: Invocation): Promise<Outcome> {
+  await signIn(workstation);
   const folder = options.out === undefined ? null : resolve(options.out);
   const report = await history.tasks.archive(parseTime(options.before) ?? 0, folder, control);
   return { value: report, lines: [describeArchiving(report)] };

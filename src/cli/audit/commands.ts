@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
-import { text as readText } from 'node:stream/consumers';
 import { isoTime } from '../../shared/history-filter.ts';
 import { findLogs } from '../../main/audit/import/find-logs.ts';
 import { historyPaths } from '../../main/audit/paths.ts';
@@ -11,6 +10,8 @@ import { historyActions, type HistoryRecord } from '../../shared/history.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { UsageError, type Outcome } from '../output.ts';
+import { readSecret } from '../prompt.ts';
+import { signIn } from '../shift/sign-in.ts';
 import { archiveNumber, reading } from './archives.ts';
 import { filterOf, incidentId } from './filter.ts';
 import type { Invocation } from './run.ts';
@@ -155,24 +156,27 @@ export async function checkpoint({ dir }: Invocation): Promise<Outcome> {
   return { value: latest, lines: [JSON.stringify(latest)] };
 }
 
-export async function rotateKey({ history }: Invocation): Promise<Outcome> {
+export async function rotateKey({ workstation, history }: Invocation): Promise<Outcome> {
+  await signIn(workstation);
   const result = await history.actions.rotateHistoryKey(undefined);
   return { value: result, lines: [`New records are signed with key ${result.keyId}.`] };
 }
 
-export async function setFleetKey({ history }: Invocation): Promise<Outcome> {
+export async function setFleetKey({ workstation, history }: Invocation): Promise<Outcome> {
   if (process.stdin.isTTY)
     throw new UsageError('Pipe the key in, so that it is not shown: allstop audit set-fleet-key < FILE');
-  const typed = (await readText(process.stdin)).replace(/\r?\n$/, '');
+  await signIn(workstation);
+  const typed = await readSecret('Audit key');
   await history.actions.setFleetAuditKey(historyActions.setFleetAuditKey.parse({ key: typed }));
   return { value: { stored: true }, lines: ["The fleet's audit key is stored."] };
 }
 
-export async function setAside({ history, options, yes }: Invocation): Promise<Outcome> {
+export async function setAside({ workstation, history, options, yes }: Invocation): Promise<Outcome> {
   if (!yes)
     throw new UsageError(
       'This starts an empty history with a new public key. The old one is kept. Add --yes to go ahead.',
     );
+  await signIn(workstation);
   const result = await history.actions.setHistoryAside(
     historyActions.setHistoryAside.parse({ reason: options.reason }),
   );

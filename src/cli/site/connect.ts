@@ -7,6 +7,7 @@ import { profileSchema } from '../../shared/profile.ts';
 import type { CommonOptions } from '../context.ts';
 import { rollCall, withStation, withWorkstation } from '../fleet/join.ts';
 import { UsageError, type Outcome } from '../output.ts';
+import { signIn } from '../shift/sign-in.ts';
 
 export type ConnectOptions = Partial<Record<'name' | 'namespace' | 'ca' | 'cert' | 'key' | 'scheme', string>> & {
   unencrypted?: boolean;
@@ -31,8 +32,10 @@ export async function connect(options: CommonOptions, endpoints: string[], given
   if (!parsed.success) throw new UsageError(describeIssues(parsed.error));
   const resolved = resolveSettings(process.env, parsed.data);
   if (!resolved.settings) throw new UsageError(resolved.problems.join(' '));
-  await saveProfile(options.dataDir, parsed.data);
-  return withWorkstation(options, (workstation) => {
+  return withWorkstation(options, async (workstation) => {
+    await signIn(workstation);
+    workstation.signIn.require('change the fleet');
+    await saveProfile(options.dataDir, parsed.data);
     recordProfile(workstation, parsed.data);
     return withStation(workstation, resolved, async (station) => {
       await rollCall(station);
