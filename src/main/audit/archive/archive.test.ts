@@ -177,3 +177,13 @@ test('a kill at any stage loses nothing, and the next run finishes the job', { t
     await history.close();
   }
 });
+
+test('archiving the start of a console that is still listening opens no gap', async () => {
+  const history = open(scratchDir());
+  history.record(note('opened', { kind: 'console.started', at: at(0), detail: { role: 'console', consoleId: 'c' } }));
+  history.record(note('up', { kind: 'link.up', at: at(0) }));
+  history.record(note('down', { kind: 'link.down', at: at(20) }));
+  await history.tasks.archive(at(10), null);
+  const gaps = await history.actions.historyGaps({ from: at(-5), to: at(30) });
+  expect(gaps).toEqual([{ from: at(20), to: at(30), cause: 'link-down' }]);
+});

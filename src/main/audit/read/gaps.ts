@@ -1,12 +1,15 @@
 import type { Gap } from '../../../shared/history-views.ts';
 import type { Connection } from '../store/database.ts';
 import { AT } from '../store/schema.ts';
+import { sealOf } from '../store/seals.ts';
 import { extent, parseDetail } from './records.ts';
 
 /** The periods in which no console on this data folder had a link to the mesh. */
 export function gaps(connection: Connection, range: { from?: number; to?: number }): Gap[] {
   const now = Date.now();
-  const from = range.from ?? extent(connection).firstAt ?? now;
+  // Nothing is said of the time that has been archived, but a console may have been open since then.
+  const { archives, consoles: carried } = sealOf(connection);
+  const from = Math.max(range.from ?? extent(connection).firstAt ?? now, archives.at(-1)?.to ?? 0);
   const to = Math.min(range.to ?? now, now);
   const consoles = new Map<unknown, 'link-down' | 'listening'>();
   let pauses: { consoleId: unknown; until: number }[] = [];
@@ -29,11 +32,12 @@ export function gaps(connection: Connection, range: { from?: number; to?: number
     }
   }
 
-  for (const event of connection.all<{ at: number; kind: string; detail: string | null }>(
+  const events = connection.all<{ at: number; kind: string; detail: string | null }>(
     `SELECT ${AT} AS at, kind, detail FROM records INDEXED BY by_kind
     WHERE kind IN ('console.started', 'console.closed', 'console.died', 'console.paused', 'link.up', 'link.down')
     ORDER BY position`,
-  )) {
+  );
+  for (const event of [...carried, ...events]) {
     advance(event.at);
     const { consoleId, role, until } = parseDetail(event.detail);
     if (event.kind === 'console.started' && role === 'console') consoles.set(consoleId, 'link-down');
