@@ -1,6 +1,8 @@
 /** What each request does. Access, recording and applying once are all settled before a handler is called. */
 import { RecoveryError } from '../shared/recovery.ts';
+import type { Access } from './access.ts';
 import { checkpointHandlers, type Checkpoints } from './checkpoints/service.ts';
+import { keyHandlers } from './key-requests.ts';
 import type { Queue } from './queue.ts';
 import type { Handlers } from './requests.ts';
 import type { Run } from './runs/run.ts';
@@ -12,6 +14,7 @@ export interface AgentParts {
   home: string;
   stateDir: string;
   knownSecrets: string[];
+  access: Access;
   versions: Versions;
   checkpoints: Checkpoints;
   /** Null beside a peer that runs itself. */
@@ -30,6 +33,7 @@ export function handlersFor(parts: AgentParts): Handlers {
   };
   return {
     ...checkpointHandlers(parts),
+    ...keyHandlers(parts.access),
     listVersions: { run: (args) => versions.list(args) },
     diffVersion: { run: ({ revision }) => versions.diff(revision) },
     previewRevert: { run: ({ revision }) => versions.preview(revision) },

@@ -3,6 +3,8 @@ import type { MeshSettings } from '../mesh/settings.ts';
 import type { Environment } from '../mesh/variables.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { Summary } from '../shared/view.ts';
+import { Backups } from './backup/backups.ts';
+import { answerTrustQuestions } from './backup/trust.ts';
 import { storageDir } from './data-dir.ts';
 import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
 import { Credentials } from './operator/credentials.ts';
@@ -22,6 +24,9 @@ export interface SessionOptions {
 export class Session {
   readonly workstation: Workstation;
   readonly isDemo: boolean;
+  /** The real one, even in the demo. */
+  readonly env: Environment;
+  readonly backups: Backups;
   /** Settled once the station is open, or cannot be. */
   readonly opened: Promise<void>;
   station: Station | null = null;
@@ -42,6 +47,11 @@ export class Session {
       onCheckpoint: (): void => this.station?.evidence?.witness.announce(),
       askWitnesses: async (publicKey) => (await this.station?.evidence?.witness.ask(publicKey)) ?? [],
     });
+    this.env = env;
+    this.backups = new Backups(this.workstation);
+    this.backups.schedule((problem) =>
+      this.station?.alarms.board.setCondition('backup-failing', problem === null ? [] : [[null, problem]]),
+    );
     if (typeof fleet === 'function') this.opened = this.#openDemo(fleet);
     else {
       this.problems = [...fleet.problems];
@@ -107,7 +117,7 @@ export class Session {
   async close(): Promise<void> {
     await this.opened;
     this.webhook?.close();
-    await this.station?.close();
+    await Promise.all([this.station?.close(), this.backups.close()]);
     this.workstation.signIn.signOut('the console closed, or changed fleet');
     await Promise.all([this.demo?.close(), this.workstation.history.close()]);
   }
@@ -125,6 +135,7 @@ export class Session {
   #join(settings: MeshSettings): void {
     try {
       this.station = new Station({ workstation: this.workstation, settings, role: 'console', onStep: this.#onChange });
+      answerTrustQuestions(this.station);
       if (!this.isDemo) this.webhook = new WebhookSender(this.station);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -1,5 +1,6 @@
 /** What a console can ask of a peer's agent. A new request is one entry in `agentRequests` and one handler. */
 import { z } from 'zod';
+import { keyListSchema, keyRevokedSchema, operatorKeySchema } from './agent-keys.ts';
 import { checkpointArguments, previewSchema, rewindResultSchema } from './checkpoints.ts';
 import { sessionListSchema, sessionSummarySchema, timelineSchema } from './checkpoints.ts';
 import { Refusal } from './refusal.ts';
@@ -161,6 +162,13 @@ export const agentRequests = {
     changes: true,
     args: z.strictObject({ reason: reasonSchema }),
     result: z.object({ pid: count }),
+  },
+  listKeys: { title: 'list the enrolled keys', changes: false, args: z.strictObject({}), result: keyListSchema },
+  revokeKey: {
+    title: 'revoke an operator key',
+    changes: true,
+    args: z.strictObject({ key: operatorKeySchema, reason: reasonSchema }),
+    result: keyRevokedSchema,
   },
   listSessions: {
     title: 'list sessions',

@@ -72,7 +72,7 @@ export async function runAuditCommand(
 }
 
 /** With no argument, clears the line. */
-function showProgress(progress?: Progress): void {
+export function showProgress(progress?: Progress): void {
   if (!process.stderr.isTTY) return;
   const percent = progress?.total ? ` ${Math.floor((100 * progress.done) / progress.total)}%` : '';
   process.stderr.write(`\r\u001b[K${plainText(progress?.phase ?? '')}${percent}`);

@@ -1,8 +1,40 @@
+import { dirname } from 'node:path';
+import type { backupActions } from '../../shared/backup.ts';
+import { Refusal } from '../../shared/refusal.ts';
+import { asRefusal } from '../audit/thread.ts';
 import type { Handlers } from '../handlers.ts';
 import type { Session } from '../session.ts';
-import type { backupActions } from '../../shared/backup.ts';
+import { requireFullPath, type Backups } from './backups.ts';
+import { declareLoss, replaceLostKey, revokeLostKeys } from './loss.ts';
+import { lossReport } from './outstanding.ts';
+import { restoreBackup } from './restore.ts';
 
 export function backupHandlers(session: Session): Handlers<keyof typeof backupActions> {
-  void session;
-  return {};
+  const { workstation, backups } = session;
+  const { tasks } = workstation.history;
+  const real = (): Backups => {
+    if (session.isDemo) throw new Refusal('The demo is not backed up. Connect to your fleet first.');
+    return backups;
+  };
+  return {
+    backupStatus: () => backups.status(),
+    setUpBackups: (input) => real().setUp(input),
+    turnOffBackups: () => real().turnOff(),
+    backUpNow: () => real().backUp(),
+    restoreBackup({ backup, passphrase }) {
+      // A new machine opens on the demo, whose folder lies inside the empty one that is to be filled.
+      const dataDir = session.isDemo ? dirname(workstation.dir) : workstation.dir;
+      const request = { backup: requireFullPath(backup), passphrase, dataDir, env: session.env };
+      return backups
+        .track((control) => restoreBackup(request, control))
+        .catch((error: unknown) => Promise.reject(asRefusal(error) as Error));
+    },
+    listArchives: () => tasks.archives(),
+    archiveHistory: ({ before, folder }) =>
+      backups.track((control) => tasks.archive(before, folder === undefined ? null : requireFullPath(folder), control)),
+    declareLoss: ({ reason }) => declareLoss(session.requireStation(), reason),
+    revokeLostKeys: () => revokeLostKeys(session.requireStation()),
+    replaceLostKey: () => replaceLostKey(session.requireStation()),
+    lossReport: () => lossReport(session.requireStation()),
+  };
 }

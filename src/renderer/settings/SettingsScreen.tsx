@@ -1,6 +1,7 @@
 import { useCallback, type ReactNode } from 'react';
 import type { Reply } from '../../shared/contract.ts';
 import type { SettingsView } from '../../shared/view.ts';
+import { BackupCard } from '../backup/BackupCard.tsx';
 import { bridge } from '../bridge.ts';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
@@ -33,6 +34,7 @@ export function SettingsScreen(): ReactNode {
             <div className="stack">
               {settings.demo ? <DemoCredential /> : <ResumeCredential settings={settings} onSaved={refresh} />}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
+              <BackupCard demo={settings.demo} />
             </div>
           </>
         )}

@@ -1,0 +1,167 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { z } from 'zod';
+import type { Control } from '../../main/audit/job-thread.ts';
+import { asRefusal } from '../../main/audit/thread.ts';
+import { Backups } from '../../main/backup/backups.ts';
+import { declareLoss, replaceLostKey, revokeLostKeys } from '../../main/backup/loss.ts';
+import { lossReport } from '../../main/backup/outstanding.ts';
+import { restoreBackup } from '../../main/backup/restore.ts';
+import { describeIssues } from '../../main/json-file.ts';
+import type { Station } from '../../main/station.ts';
+import { backupActions, type BackupReport } from '../../shared/backup.ts';
+import { isoTime } from '../../shared/history-filter.ts';
+import { megabytes } from '../../shared/history-jobs.ts';
+import { outstandingAmong } from '../../shared/key-revocation.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { showProgress } from '../audit/run.ts';
+import type { CommonOptions } from '../context.ts';
+import { withFleet, withWorkstation } from '../fleet/join.ts';
+import { table, UsageError, type Outcome } from '../output.ts';
+import { confirm, readSecret, requireConsentPossible } from '../prompt.ts';
+import { signIn } from '../shift/sign-in.ts';
+
+function parsed<Value>(schema: z.ZodType<Value>, input: unknown): Value {
+  const { data, error } = schema.safeParse(input);
+  if (error) throw new UsageError(describeIssues(error));
+  return data;
+}
+
+function requireReal({ demo }: CommonOptions): void {
+  if (demo) throw new UsageError('The demo is not backed up.');
+}
+
+async function cancellable<Result>(work: (control: Control) => Promise<Result>): Promise<Result> {
+  const abort = new AbortController();
+  const cancel = (): void => abort.abort();
+  process.once('SIGINT', cancel);
+  try {
+    return await work({ signal: abort.signal, onProgress: showProgress });
+  } catch (error) {
+    throw asRefusal(error);
+  } finally {
+    process.off('SIGINT', cancel);
+    showProgress();
+  }
+}
+
+function made(report: BackupReport): Outcome {
+  const { path, records, bytes, pruned, notes, problem } = report;
+  const lines = [
+    `Backed up ${countOf(records, 'record')}, the settings and the keys to ${path} (${megabytes(bytes)}).`,
+    problem ?? 'It was read back, and its history verifies.',
+    ...(pruned.length > 0 ? [`Removed ${countOf(pruned.length, 'older backup')}.`] : []),
+    ...notes,
+  ];
+  return { value: report, lines, failed: problem !== null };
+}
+
+export function status(options: CommonOptions): Promise<Outcome> {
+  return withWorkstation(options, (workstation) => {
+    const value = new Backups(workstation).status();
+    const { settings, last, nextAt, problem } = value;
+    const overdue = nextAt !== null && nextAt <= Date.now();
+    const lines = [
+      settings
+        ? `Backups go to ${settings.folder} every ${countOf(settings.everyHours, 'hour')}, keeping ${settings.keep}.`
+        : 'Backups are off.',
+      last && `Last: ${isoTime(last.at)}, ${countOf(last.records, 'record')}, ${last.path}`,
+      nextAt &&
+        (overdue ? 'One is due. An open console, or "allstop backup now", makes it.' : `Next: ${isoTime(nextAt)}`),
+      problem,
+    ].filter((line) => typeof line === 'string');
+    return Promise.resolve({ value, lines, failed: problem !== null || overdue });
+  });
+}
+
+export function setUp(options: CommonOptions, command: Command): Promise<Outcome> {
+  requireReal(options);
+  const { every, keep } = command.opts<{ every: string; keep: string }>();
+  return withWorkstation(options, async (workstation) => {
+    await signIn(workstation);
+    const passphrase = await readSecret('Recovery passphrase');
+    const folder = resolve(command.args[0] ?? '');
+    const input = parsed(backupActions.setUpBackups, { folder, passphrase, everyHours: +every, keep: +keep });
+    if (process.stdin.isTTY && (await readSecret('The same again')) !== passphrase)
+      throw new UsageError('The two passphrases differ. Nothing was changed.');
+    return made(await cancellable((control) => new Backups(workstation).setUp(input, control)));
+  });
+}
+
+export function now(options: CommonOptions): Promise<Outcome> {
+  return withWorkstation(options, async (workstation) =>
+    made(await cancellable((control) => new Backups(workstation).backUp(control))),
+  );
+}
+
+export function off(options: CommonOptions): Promise<Outcome> {
+  return withWorkstation(options, async (workstation) => {
+    await signIn(workstation);
+    await new Backups(workstation).turnOff();
+    return { value: { off: true }, lines: ['Backups are off. Those already made are kept.'] };
+  });
+}
+
+export async function restore(options: CommonOptions, { args: [folder = ''] }: Command): Promise<Outcome> {
+  requireReal(options);
+  const { dataDir } = options;
+  const request = { backup: resolve(folder), passphrase: await readSecret('Recovery passphrase'), dataDir };
+  const report = await cancellable((control) => restoreBackup({ ...request, env: process.env }, control));
+  const lines = [
+    `Restored the backup that ${report.host} made at ${isoTime(report.at)} into ${dataDir}.`,
+    report.headline,
+    `Its history's public key was ${report.publicKey ?? 'not made yet'}. A new key signs from here.`,
+    ...report.notes,
+    'With the fleet in reach, "allstop audit verify" says what witnesses know of later records.',
+  ];
+  return { value: report, lines, failed: report.verdict !== 'intact' };
+}
+
+function signedIn(options: CommonOptions, work: (station: Station) => Promise<Outcome>): Promise<Outcome> {
+  return withFleet(options, async (station) => {
+    await signIn(station.workstation);
+    return work(station);
+  });
+}
+
+export function declare(options: CommonOptions, command: Command): Promise<Outcome> {
+  const { reason } = parsed(backupActions.declareLoss, command.opts());
+  return signedIn(options, async (station) => {
+    const keys = await declareLoss(station, reason);
+    return { value: { keys }, lines: ['These keys are now taken as lost:', ...keys] };
+  });
+}
+
+export function revoke(options: CommonOptions): Promise<Outcome> {
+  requireConsentPossible(options.yes);
+  return signedIn(options, async (station) => {
+    if (!options.yes) await confirm('A new key can be enrolled only on the peer itself.', 'revoke');
+    const agents = await revokeLostKeys(station);
+    const rows = agents.map(({ peer, status: state, detail }) => [peer, state, detail]);
+    const lines = rows.length > 0 ? table(['AGENT', 'STATE', 'DETAIL'], rows) : ['No agent has ever been heard.'];
+    return { value: agents, lines, failed: outstandingAmong(agents).length > 0 };
+  });
+}
+
+export function replaceKey(options: CommonOptions): Promise<Outcome> {
+  requireConsentPossible(options.yes);
+  return signedIn(options, async (station) => {
+    if (!options.yes) await confirm('Peers that know only the old key will refuse a resume from here.', 'replace');
+    const publicKey = await replaceLostKey(station);
+    return { value: { publicKey }, lines: [`This console's key is now ${publicKey}`] };
+  });
+}
+
+export function outstanding(options: CommonOptions): Promise<Outcome> {
+  return signedIn(options, async (station) => {
+    const report = await lossReport(station);
+    const open = report.items.filter(({ state }) => state !== 'done');
+    const rows = open.map(({ what, subject, state, detail }) => [what, subject, state, detail]);
+    const lines = [
+      ...table(['WHAT', 'WHO', 'STATE', 'DETAIL'], rows),
+      `${report.items.length - open.length} of ${countOf(report.items.length, 'check')} done.`,
+      'Not visible from here: whether a peer or router also still trusts the lost resume key or the old authority.',
+    ];
+    return { value: report, lines, failed: open.length > 0 };
+  });
+}

@@ -1,0 +1,91 @@
+/** What goes into a backup: the whole data folder and key store, less what is of no use on another machine. */
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { readNamedFile } from '../../mesh/named-file.ts';
+import { profileSchema } from '../../shared/profile.ts';
+import { messageOf, Refusal } from '../../shared/refusal.ts';
+import type { JobContext } from '../audit/job-context.ts';
+import { ANCHOR, type Secrets } from '../audit/secrets.ts';
+import { withSnapshot } from '../audit/store/database.ts';
+import { sealOf } from '../audit/store/seals.ts';
+import { readJsonFile } from '../json-file.ts';
+import { errorCode, readIfPresent } from '../keys/files.ts';
+import { profilePath } from '../settings/fleet-choice.ts';
+import type { Contents, Files } from './container.ts';
+import { NOT_THE_FLEETS, STATE_FILE } from './settings.ts';
+
+export interface BackupContext extends JobContext {
+  dir: string;
+  secrets: Secrets & { all(): Promise<Record<string, string>> };
+}
+
+const DATABASE = 'history/history.db';
+const CHECKPOINT = 'history/checkpoint.json';
+const LEFT_OUT = new Set([
+  ...NOT_THE_FLEETS,
+  // These are taken by other means.
+  ...['keys', CHECKPOINT, DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`],
+  // These concern only the processes running here.
+  ...['history-running', 'history-transfers', 'history-upkeep', 'sign-in-failures.json', STATE_FILE],
+]);
+const MAX_FILES = 1_000_000;
+
+export async function gather(
+  { dir, paths, secrets, step }: BackupContext,
+  scratch: string,
+): Promise<{ contents: Contents; files: Files }> {
+  // The checkpoints are read before the database and all else after it, so the copy lacks nothing that they name.
+  const anchor = await secrets.anchor();
+  const checkpoint = await readIfPresent(paths.checkpoint);
+  const copy = join(scratch, 'history.db');
+  const at = Date.now();
+  const { archives } = await withSnapshot(paths.database, async (connection) => {
+    await connection.database.backup(copy, {
+      progress({ totalPages, remainingPages }) {
+        step('Copying the history', totalPages - remainingPages, totalPages);
+        return 2000;
+      },
+    });
+    return sealOf(connection);
+  });
+  const files: Files = new Map([[DATABASE, copy]]);
+  if (checkpoint) files.set(CHECKPOINT, checkpoint);
+  await addFolder(files, dir, '', []);
+  const notes = archives
+    .filter(({ name, folder }) => folder !== null && !files.has(`history/archives/${name}`))
+    .map(({ name, folder }) => `The archive ${name} is kept in ${folder ?? ''}, and is not in the backup.`);
+  const tls = addCertificates(files, dir, notes);
+  const all = { ...(await secrets.all()), [ANCHOR]: anchor ?? 'none' };
+  return { files, contents: { at, host: hostname(), secrets: all, tls, notes } };
+}
+
+/** Links are followed, because what they point at would be lost with the machine too. */
+async function addFolder(files: Files, folder: string, prefix: string, above: string[]): Promise<void> {
+  const real = await realpath(folder);
+  if (above.includes(real)) return;
+  for (const name of await readdir(folder)) {
+    if (LEFT_OUT.has(prefix + name) || name.endsWith('.lock')) continue;
+    const path = join(folder, name);
+    const found = await stat(path).catch((error: unknown) => {
+      if (errorCode(error) === 'ENOENT') return null;
+      throw error;
+    });
+    if (found?.isDirectory()) await addFolder(files, path, `${prefix}${name}/`, [...above, real]);
+    else if (found?.isFile()) files.set(prefix + name, path);
+    if (files.size > MAX_FILES) throw new Refusal('The data folder holds over a million files.');
+  }
+}
+
+/** The profile names these by path, often outside the data folder, and no console reaches its fleet without them. */
+function addCertificates(files: Files, dir: string, notes: string[]): Contents['tls'] {
+  try {
+    const named = Object.entries(readJsonFile(profilePath(dir), profileSchema)?.tls ?? {});
+    const read = named.map(([role, path]) => ({ role, name: `restored-tls/${role}.pem`, text: readNamedFile(path) }));
+    for (const { name, text } of read) files.set(name, Buffer.from(text));
+    return Object.fromEntries(read.map(({ role, name }) => [role, name]));
+  } catch (error) {
+    notes.push(`The profile's certificates are not in the backup: ${messageOf(error)}`);
+    return {};
+  }
+}

@@ -1,0 +1,130 @@
+import type { ReactNode } from 'react';
+import { MIN_PASSPHRASE, type BackupReport, type BackupStatus, type RestoreReport } from '../../shared/backup.ts';
+import { megabytes } from '../../shared/history-jobs.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { bridge } from '../bridge.ts';
+import { useAction, useQuery } from '../state/actions.ts';
+import { formatTime } from '../ui/format.ts';
+import { Field, textOf } from '../ui/forms.tsx';
+import { Card, Facts } from '../ui/layout.tsx';
+import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
+import { Text } from '../ui/Text.tsx';
+import { ActionForm } from './ActionForm.tsx';
+import { Archives } from './Archives.tsx';
+import { LostMachine } from './LostMachine.tsx';
+
+const POLL_MS = 1000;
+const readStatus = (): ReturnType<typeof bridge.backupStatus> => bridge.backupStatus();
+
+function setUp(values: FormData): ReturnType<typeof bridge.setUpBackups> {
+  const passphrase = textOf(values, 'passphrase');
+  if (passphrase !== textOf(values, 'again'))
+    return Promise.resolve({ ok: false, error: 'The two passphrases differ.' });
+  const [everyHours, keep] = ['everyHours', 'keep'].map((name) => Number(textOf(values, name)));
+  return bridge.setUpBackups({ folder: textOf(values, 'folder'), passphrase, everyHours, keep });
+}
+
+const describe = ({ at, records, bytes, problem }: BackupReport): string =>
+  `${formatTime(at)}, ${countOf(records, 'record')}, ${megabytes(bytes)}${problem === null ? ', verified' : ''}`;
+
+function Standing({ status: { settings, last, nextAt, problem } }: { status: BackupStatus }): ReactNode {
+  const { run, reply, pending } = useAction<unknown>();
+  return (
+    <>
+      {problem !== null && (
+        <Notice tone="medium">
+          <Text>{problem}</Text>
+        </Notice>
+      )}
+      {settings ? (
+        <>
+          <Facts
+            facts={[
+              { label: 'Folder', value: <Text>{settings.folder}</Text> },
+              { label: 'Schedule', value: `Every ${countOf(settings.everyHours, 'hour')}, keeping ${settings.keep}` },
+              { label: 'Last', value: last ? describe(last) : 'None' },
+              { label: 'Next', value: nextAt === null ? 'None' : formatTime(nextAt) },
+            ]}
+          />
+          {last?.notes.map((note) => (
+            <small key={note}>
+              <Text>{note}</Text>
+            </small>
+          ))}
+          {reply?.ok === false && reply.error !== problem && <Outcome reply={reply} />}
+          <div className="row">
+            <button type="button" className="button" disabled={pending} onClick={() => run(() => bridge.backUpNow())}>
+              Back up now
+            </button>
+            <button
+              type="button"
+              className="button"
+              disabled={pending}
+              onClick={() => run(() => bridge.turnOffBackups())}
+            >
+              Turn off backups
+            </button>
+          </div>
+        </>
+      ) : (
+        <p>Backups are off, so the history, settings and keys are on this machine alone.</p>
+      )}
+      <details>
+        <summary>{settings ? 'Change the folder, schedule or passphrase' : 'Set up backups'}</summary>
+        <ActionForm act={setUp} submit="Save and back up">
+          <Field label="Backup folder" name="folder" required hint="The full path of a folder on another drive." />
+          <div className="pair">
+            <Field label="Hours between backups" name="everyHours" type="number" min={1} max={720} defaultValue={24} />
+            <Field label="Backups to keep" name="keep" type="number" min={1} max={1000} defaultValue={14} />
+          </div>
+          <div className="pair">
+            <Field label="Recovery passphrase" name="passphrase" type="password" required minLength={MIN_PASSPHRASE} />
+            <Field label="The same again" name="again" type="password" required />
+          </div>
+          <small>It is not stored. Keep it away from this machine: without it no backup can be opened.</small>
+        </ActionForm>
+      </details>
+    </>
+  );
+}
+
+function Restored({ host, at, verdict, headline, notes }: RestoreReport): ReactNode {
+  const lines = [`Restored the backup that ${host} made at ${formatTime(at)}.`, headline, ...notes];
+  return (
+    <Notice tone={verdict === 'intact' ? 'normal' : 'medium'}>
+      <Text>{lines.join(' ')}</Text> Close Allstop and open it again to use it.
+    </Notice>
+  );
+}
+
+function Restore(): ReactNode {
+  return (
+    <details>
+      <summary>Restore a backup</summary>
+      <ActionForm
+        act={(values) =>
+          bridge.restoreBackup({ backup: textOf(values, 'backup'), passphrase: textOf(values, 'passphrase') })
+        }
+        submit="Restore"
+        result={(report) => <Restored {...report} />}
+      >
+        <Field label="Backup" name="backup" required hint="The full path of an allstop-backups-… folder." />
+        <Field label="Its recovery passphrase" name="passphrase" type="password" required />
+      </ActionForm>
+    </details>
+  );
+}
+
+/** The demo is what a new machine opens on, so that is where a backup is restored. */
+export function BackupCard({ demo }: { demo: boolean }): ReactNode {
+  const { value: status, error } = useQuery(readStatus, POLL_MS);
+  return (
+    <Card title="Backups">
+      <Failure error={error} />
+      {demo ? <Restore /> : status && <Standing status={status} />}
+      {!demo && <Archives />}
+      {!demo && <LostMachine />}
+      {status?.progress && <p role="status">{status.progress.phase}…</p>}
+    </Card>
+  );
+}

@@ -1,0 +1,90 @@
+import type { ReactNode } from 'react';
+import type { AgentRevocation } from '../../shared/agent-keys.ts';
+import type { LossReport } from '../../shared/backup.ts';
+import { outstandingAmong } from '../../shared/key-revocation.ts';
+import { countOf } from '../../shared/plain-text.ts';
+import { bridge } from '../bridge.ts';
+import { Choice, Copyable, Field, textOf } from '../ui/forms.tsx';
+import { Table } from '../ui/layout.tsx';
+import { Notice } from '../ui/Notice.tsx';
+import { Text } from '../ui/Text.tsx';
+import { ActionForm } from './ActionForm.tsx';
+
+function Revoked({ agents }: { agents: AgentRevocation[] }): ReactNode {
+  const open = outstandingAmong(agents);
+  return (
+    <Notice tone={open.length > 0 ? 'medium' : 'normal'}>
+      Revoked on {agents.length - open.length} of {countOf(agents.length, 'agent')}.
+      {open.length > 0 && <Text>{` Not confirmed on ${open.join(', ')}.`}</Text>}
+    </Notice>
+  );
+}
+
+function Outstanding({ items }: LossReport): ReactNode {
+  const open = items.filter(({ state }) => state !== 'done');
+  return (
+    <>
+      <Notice tone={open.length > 0 ? 'medium' : 'normal'}>
+        {items.length - open.length} of {countOf(items.length, 'check')} done. Whether a peer or router also still
+        trusts the lost resume key or the old authority cannot be seen from here.
+      </Notice>
+      {open.length > 0 && (
+        <Table title="Outstanding after the loss" columns={['Who', 'State', 'Detail']}>
+          {open.map(({ what, subject, state, detail }, index) => (
+            <tr key={index}>
+              <th scope="row">
+                <Text>{subject}</Text>
+                <p className="sub">{what}</p>
+              </th>
+              <td className="whole">{state === 'unknown' ? 'Unknown' : 'Outstanding'}</td>
+              <td>
+                <Text>{detail}</Text>
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+    </>
+  );
+}
+
+export function LostMachine(): ReactNode {
+  return (
+    <details>
+      <summary>After losing a machine</summary>
+      <div className="stack">
+        <p>Once its backup has been restored here, work down this list.</p>
+        <ActionForm
+          act={(values) => bridge.declareLoss({ reason: textOf(values, 'reason') })}
+          submit="Declare its keys lost"
+          result={(keys) => keys.map((key) => <Copyable key={key} name="the lost key" text={key} />)}
+        >
+          <Field label="What was lost" name="reason" required maxLength={2000} />
+        </ActionForm>
+        <ActionForm
+          act={() => bridge.revokeLostKeys()}
+          submit="Revoke on every agent"
+          result={(agents) => <Revoked agents={agents} />}
+        >
+          <Choice type="checkbox" required>
+            I can reach each agent’s machine to enrol a new key.
+          </Choice>
+        </ActionForm>
+        <ActionForm
+          act={() => bridge.replaceLostKey()}
+          submit="Replace this console’s key"
+          result={(key) => <Copyable name="the new key" text={key} />}
+        >
+          <Choice type="checkbox" required>
+            Peers that know only the old key will refuse a resume from here.
+          </Choice>
+        </ActionForm>
+        <ActionForm
+          act={() => bridge.lossReport()}
+          submit="List what is outstanding"
+          result={(report) => <Outstanding {...report} />}
+        />
+      </div>
+    </details>
+  );
+}
