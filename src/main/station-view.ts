@@ -38,7 +38,8 @@ export class StationView {
     this.stop = this.#stopStatus(peers, now);
     const outcome = this.stop?.outcome ?? null;
     // A stop begins in progress, which needs no saying. Going back to it withdraws what was last recorded.
-    if (this.stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || this.#recordedOutcome)) {
+    const withdraws = this.#recordedOutcome !== null && !this.#station.resumer.active;
+    if (this.stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || withdraws)) {
       const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.stop;
       const severity = outcome === 'confirmed' || outcome === 'in-progress' ? 'info' : 'critical';
       const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };

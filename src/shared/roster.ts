@@ -39,8 +39,9 @@ export const bareEntry = (id: string): RosterEntry => ({
   groups: [],
   service: 'in-service',
 });
-/** "Cell A" and "cell a" are one group, or a hold would miss a robot for a capital letter. */
-export const sameGroup = (left: string, right: string): boolean => left.toLowerCase() === right.toLowerCase();
+/** "Cell A" and "cell a" are one group, or a hold would miss a robot for a capital letter or a pasted space. */
+export const groupKey = (name: string): string => name.normalize('NFKC').replace(/\s+/g, ' ').toLowerCase();
+export const sameGroup = (left: string, right: string): boolean => groupKey(left) === groupKey(right);
 export const groupsIn = (text: string): string[] => text.split(/[,;]/).flatMap((group) => group.trim() || []);
 
 export interface RosterLine extends RosterEntry {

@@ -1,7 +1,13 @@
 import { ArrowLeft } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { Reply } from '../../shared/contract.ts';
-import { importText, MAX_ROSTER_FILE_BYTES, type RosterLine, type RosterResults } from '../../shared/roster.ts';
+import {
+  groupKey,
+  importText,
+  MAX_ROSTER_FILE_BYTES,
+  type RosterLine,
+  type RosterResults,
+} from '../../shared/roster.ts';
 import { bridge } from '../bridge.ts';
 import { save, toBase64, valueOf } from '../history/transfer.ts';
 import { useAction, useQuery } from '../state/actions.ts';
@@ -41,7 +47,7 @@ export function RosterScreen({ onBack }: { onBack: () => void }): ReactNode {
   const shown = lines.filter(({ id, label, location, groups }) =>
     [id, label, location, ...groups].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
   );
-  const groups = new Map(shown.flatMap((line) => line.groups).map((group) => [group.toLowerCase(), group]));
+  const groups = new Map(shown.flatMap((line) => line.groups).map((group) => [groupKey(group), group]));
 
   function closePane(): void {
     setEditing(null);
