@@ -6,13 +6,12 @@ import { Refusal } from '../../shared/refusal.ts';
 import type { ResumeStatus } from '../../shared/safety.ts';
 import type { Peer } from '../fleet/peer.ts';
 import type { ResumeCredential } from '../operator/credentials.ts';
-import type { SafetyAlerts } from './alerts.ts';
 import type { SafetyContext } from './context.ts';
 import type { ResumeFailures } from './resume-failures.ts';
 import { planResume } from './resume-plan.ts';
 import { makeResumeRecord } from './resume-record.ts';
 import { REQUESTED, resumeOutcome, unreleased } from './resume-status.ts';
-import { UncheckedResumes, type UncheckedResume } from './resume-unchecked.ts';
+import { UncheckedResumes } from './resume-unchecked.ts';
 import type { StopKeeper } from './stop-keeper.ts';
 
 const SURVEY_MS = 1000;
@@ -69,10 +68,6 @@ export class Resumer {
     return this.#context.linkUpAt === null
       ? 'The link is down, and a resume is never queued.'
       : this.#failures.objection(credential);
-  }
-
-  takeUnchecked(resume: UncheckedResume, alerts: SafetyAlerts): Promise<void> {
-    return this.unchecked.take(resume, alerts);
   }
 
   cancel(why: string): void {

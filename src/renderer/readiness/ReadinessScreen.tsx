@@ -2,9 +2,10 @@ import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PeerReadiness, Readiness } from '../../shared/fleet.ts';
 import { bridge } from '../bridge.ts';
+import { DrillCard } from '../shift/DrillCard.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
-import { formatDuration } from '../ui/format.ts';
+import { formatDuration, formatTime } from '../ui/format.ts';
 import { Card, Facts, Scroller, Toolbar } from '../ui/layout.tsx';
 import { LongTable } from '../ui/LongTable.tsx';
 import { fine, LIVENESS, waiting, warning } from '../ui/looks.ts';
@@ -40,6 +41,7 @@ function PeerLine({ peer }: { peer: PeerReadiness }): ReactNode {
       </td>
       <td className="whole">{peer.answers ? roundTrip : 'No answer'}</td>
       <td className="whole">{peer.clockSkewS === null ? 'Unknown' : `${signed.format(peer.clockSkewS)} s`}</td>
+      {[peer.stopProvedAt, peer.resumeProvedAt].map((at, index) => (<td key={index}>{at ? formatTime(at) : 'Never'}</td>))}
     </tr>
   );
 }
@@ -59,7 +61,7 @@ function Answer({ readiness }: { readiness: Readiness }): ReactNode {
       {peers.length > 0 && (
         <LongTable
           title="Readiness of each peer"
-          columns={['Peer', 'For a stop', 'Heard', 'Round trip', 'Clock skew']}
+          columns={['Peer', 'For a stop', 'Heard', 'Round trip', 'Clock skew', 'Stop proved', 'Resume proved']}
           items={peers}
           row={(peer) => <PeerLine key={peer.id} peer={peer} />}
         />
@@ -101,6 +103,7 @@ export function ReadinessScreen(): ReactNode {
         </button>
       </Toolbar>
       <Scroller title="Readiness" className="columns wide-first">
+<div className="stack">
         {readiness ? (
           <Answer readiness={readiness} />
         ) : (
@@ -109,6 +112,7 @@ export function ReadinessScreen(): ReactNode {
             <Failure error={error} />
           </Card>
         )}
+<DrillCard onDone={refresh} /></div>
         <div className="stack">
           {readiness && <Checks checks={readiness.checks} />}
           <Consoles />

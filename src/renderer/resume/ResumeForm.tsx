@@ -1,7 +1,8 @@
 import { LockOpen } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { HeldStop, ResumeStatus } from '../../shared/safety.ts';
+import type { HeldStop } from '../../shared/safety.ts';
 import { bridge } from '../bridge.ts';
+import { useShift } from '../shift/parts.tsx';
 import { useAction } from '../state/actions.ts';
 import { Holder } from '../stop/Holder.tsx';
 import { Choice, Field, Form } from '../ui/forms.tsx';
@@ -10,12 +11,17 @@ import { Notice, Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 
 export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: string | null }): ReactNode {
-  const [reason, setReason] = useState('');
+  const shift = useShift();
+  const request = shift?.request?.purpose === 'resume' ? shift.request : null;
+  const mustAsk = shift?.named?.twoOperators === true && request === null;
+  const [typed, setReason] = useState('');
+  // An approval is for the reason that was given.
+  const reason = request?.reason ?? typed;
   // The tick is for the stops on screen when it was given: a further stop takes it away.
   const stops = held.map((stop) => stop.id).join();
   const [checkedFor, setCheckedFor] = useState<string | null>(null);
   const checked = checkedFor === stops;
-  const resuming = useAction<ResumeStatus>();
+  const resuming = useAction<unknown>();
   const holders = held.map((stop) => (
     <p key={stop.id}>
       <Holder stop={stop} />
@@ -26,8 +32,9 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
     <Card title="Lift the lockout">
       <Form
         onSubmit={() => {
-          setCheckedFor(null);
-          resuming.run(() => bridge.resume({ reason, shown: held.map((stop) => stop.id) }));
+          const shown = held.map((stop) => stop.id);
+          if (!mustAsk) setCheckedFor(null);
+          resuming.run(() => mustAsk ? bridge.requestApproval({ purpose: 'resume', reason, shown }) : bridge.resume({ reason, shown }));
         }}
       >
         <Facts facts={[{ label: 'Stopped by', value: held.length > 0 ? holders : 'No stop that this console saw' }]} />
@@ -39,6 +46,7 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
           label="Reason"
           hint="Kept in the history with your name."
           required
+          readOnly={request !== null}
           maxLength={2000}
           value={reason}
           onChange={(event) => {
@@ -59,15 +67,16 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
             <Text>{blocked}</Text>
           </Notice>
         )}
+        {mustAsk && shift.requestEnded !== null && <Notice><Text>{shift.requestEnded}</Text></Notice>}
         <Outcome reply={resuming.reply} />
         <div className="row">
           <button
             type="submit"
             className="button primary round"
-            disabled={!checked || reason.trim() === '' || blocked !== null || resuming.pending}
+            disabled={!checked || reason.trim() === '' || blocked !== null || resuming.pending || request?.approvedBy === null}
           >
             <LockOpen />
-            {resuming.pending ? 'Waiting for the peers…' : 'Resume the fleet'}
+            {mustAsk ? 'Ask a second operator' : resuming.pending ? 'Waiting for the peers…' : 'Resume the fleet'}
           </button>
         </div>
       </Form>

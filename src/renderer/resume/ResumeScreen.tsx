@@ -5,6 +5,8 @@ import { countOf } from '../../shared/plain-text.ts';
 import type { ResumeOutcome, ResumeStatus } from '../../shared/safety.ts';
 import { StopCell } from '../fleet/cells.tsx';
 import { compareText, isException } from '../fleet/query.ts';
+import { OwnRequest, RequestsToApprove } from '../shift/Approvals.tsx';
+import { SignInCard } from '../shift/parts.tsx';
 import { useSummary, useView } from '../state/hooks.ts';
 import { formatDuration, formatTime } from '../ui/format.ts';
 import { Card, Empty, Facts, Scroller, Toolbar } from '../ui/layout.tsx';
@@ -99,6 +101,9 @@ export function ResumeScreen(): ReactNode {
         <Scroller title="Resume" className="columns">
           <div className="stack">
             {summary.resume && <Result resume={summary.resume} />}
+            {offered && <SignInCard />}
+<RequestsToApprove />
+<OwnRequest purpose="resume" />
             {offered && <ResumeForm held={held} blocked={summary.resumeBlocked} />}
           </div>
           <Peers />

@@ -32,7 +32,7 @@ interface SavingFormProps {
   save: (values: FormData) => ReturnType<typeof bridge.importResumeKey>;
   onSaved: () => void;
   submit: string;
-  done: string;
+  done?: string;
   children: ReactNode;
 }
 

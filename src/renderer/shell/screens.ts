@@ -1,4 +1,4 @@
-import { Bell, History, LayoutList, LockOpen, Radar, Settings, Siren, Undo2, type LucideIcon } from 'lucide-react';
+import { Bell, History, LayoutList, LockOpen, Radar, Settings, Siren, Undo2, UserRound, type LucideIcon } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { AlarmsScreen } from '../alarms/AlarmsScreen.tsx';
 import { FleetScreen } from '../fleet/FleetScreen.tsx';
@@ -8,6 +8,7 @@ import { ReadinessScreen } from '../readiness/ReadinessScreen.tsx';
 import { RecoveryScreen } from '../recovery/RecoveryScreen.tsx';
 import { ResumeScreen } from '../resume/ResumeScreen.tsx';
 import { SettingsScreen } from '../settings/SettingsScreen.tsx';
+import { ShiftScreen } from '../shift/ShiftScreen.tsx';
 import type { ScreenId } from '../state/navigation.ts';
 
 /** In the order of the navigation rail. */
@@ -19,5 +20,6 @@ export const SCREENS: Record<ScreenId, { name: string; icon: LucideIcon; Screen:
   resume: { name: 'Resume', icon: LockOpen, Screen: ResumeScreen },
   incidents: { name: 'Incidents', icon: Siren, Screen: IncidentsScreen },
   history: { name: 'History', icon: History, Screen: HistoryScreen },
+  shift: { name: 'Shift', icon: UserRound, Screen: ShiftScreen },
   settings: { name: 'Settings', icon: Settings, Screen: SettingsScreen },
 };

@@ -1,6 +1,7 @@
 import { Hand, LockOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { StopStatus } from '../../shared/safety.ts';
+import { drillWords } from '../shift/drill-words.ts';
 import { useSummary, useView } from '../state/hooks.ts';
 import { goTo } from '../state/navigation.ts';
 import { useSignal } from '../state/signal.ts';
@@ -48,6 +49,7 @@ export function StopBanner(): ReactNode {
   const { look, headline, advice, useHardwareStop, stop, dismissible } = bannerFor(contact, summary, press);
   const held = stop?.held ?? [];
   const newest = held.at(-1);
+  const drill = drillWords(summary?.shift?.drill, held.length > 0);
   const resumable = summary !== null && ((summary.stop?.held.length ?? 0) > 0 || summary.peers.locked > 0);
 
   return (
@@ -63,6 +65,7 @@ export function StopBanner(): ReactNode {
       <Scroller title="What is known of the stop" className="stop-words">
         <p className="stop-outcome">
           <b>{look.word}</b>
+          {drill !== null && (<b role="status"><Text>{drill}</Text></b>)}
           {newest && (
             <span>
               Held by <Holder stop={newest} />

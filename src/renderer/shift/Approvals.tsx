@@ -1,0 +1,56 @@
+import type { ReactNode } from 'react';
+import { countOf } from '../../shared/plain-text.ts';
+import type { ApprovalRequest } from '../../shared/shift.ts';
+import { bridge } from '../bridge.ts';
+import { formatTime } from '../ui/format.ts';
+import { Card, Facts } from '../ui/layout.tsx';
+import { Notice } from '../ui/Notice.tsx';
+import { Text } from '../ui/Text.tsx';
+import { ActionButton, IdentityForm, useShift } from './parts.tsx';
+
+function Terms({ request: { id, purpose, by, reason, stops, expiresAt } }: { request: ApprovalRequest }): ReactNode {
+  const what = purpose === 'drill' ? 'Stop and resume the fleet, as a drill' : `Release ${countOf(stops.length, 'stop')}`;
+  const facts = { Request: `${what} (${id.slice(0, 8)})`, By: by, Reason: reason, Expires: formatTime(expiresAt) };
+  return <Facts facts={Object.entries(facts).map(([label, value]) => ({ label, value: <Text>{value}</Text> }))} />;
+}
+
+/** This console's request, while it waits for a second operator and once it has one. */
+export function OwnRequest({ purpose }: Pick<ApprovalRequest, 'purpose'>): ReactNode {
+  const request = useShift()?.request;
+  if (request?.purpose !== purpose) return null;
+  return (
+    <Card title="Second operator">
+      <Terms request={request} />
+      {request.approvedBy === null ? (
+        <>
+          <p className="muted">Approve here, or on another console whose key is enrolled. A new stop voids it.</p>
+          <IdentityForm
+            who="Second operator"
+            submit="Approve"
+            send={(identity) => bridge.approveHere({ id: request.id, ...identity })}
+          />
+        </>
+      ) : (
+        <Notice>
+          Approved by <Text>{request.approvedBy}</Text>. Nothing is sent until you go ahead.
+        </Notice>
+      )}
+      <ActionButton call={() => bridge.withdrawRequest()}>Withdraw the request</ActionButton>
+    </Card>
+  );
+}
+
+export function RequestsToApprove(): ReactNode {
+  return useShift()?.toApprove.map((request) => (
+    <Card key={request.id} title={`Another console asks for approval (${request.id.slice(0, 8)})`}>
+      <Terms request={request} />
+      {request.approvedBy === null ? (
+        <ActionButton call={() => bridge.approveRequest({ id: request.id })}>Approve the {request.purpose}</ActionButton>
+      ) : (
+        <Notice>
+          Approved by <Text>{request.approvedBy}</Text>.
+        </Notice>
+      )}
+    </Card>
+  ));
+}
