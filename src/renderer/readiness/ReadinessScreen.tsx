@@ -41,7 +41,9 @@ function PeerLine({ peer }: { peer: PeerReadiness }): ReactNode {
       </td>
       <td className="whole">{peer.answers ? roundTrip : 'No answer'}</td>
       <td className="whole">{peer.clockSkewS === null ? 'Unknown' : `${signed.format(peer.clockSkewS)} s`}</td>
-      {[peer.stopProvedAt, peer.resumeProvedAt].map((at, index) => (<td key={index}>{at ? formatTime(at) : 'Never'}</td>))}
+      {[peer.stopProvedAt, peer.resumeProvedAt].map((at, index) => (
+        <td key={index}>{at ? formatTime(at) : 'Never'}</td>
+      ))}
     </tr>
   );
 }
@@ -103,16 +105,17 @@ export function ReadinessScreen(): ReactNode {
         </button>
       </Toolbar>
       <Scroller title="Readiness" className="columns wide-first">
-<div className="stack">
-        {readiness ? (
-          <Answer readiness={readiness} />
-        ) : (
-          <Card title="Peers">
-            <Status look={pending ? waiting('Asking the peers…') : warning('Not known')} />
-            <Failure error={error} />
-          </Card>
-        )}
-<DrillCard onDone={refresh} /></div>
+        <div className="stack">
+          {readiness ? (
+            <Answer readiness={readiness} />
+          ) : (
+            <Card title="Peers">
+              <Status look={pending ? waiting('Asking the peers…') : warning('Not known')} />
+              <Failure error={error} />
+            </Card>
+          )}
+          <DrillCard onDone={refresh} />
+        </div>
         <div className="stack">
           {readiness && <Checks checks={readiness.checks} />}
           <Consoles />

@@ -34,7 +34,9 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
         onSubmit={() => {
           const shown = held.map((stop) => stop.id);
           if (!mustAsk) setCheckedFor(null);
-          resuming.run(() => mustAsk ? bridge.requestApproval({ purpose: 'resume', reason, shown }) : bridge.resume({ reason, shown }));
+          resuming.run(() =>
+            mustAsk ? bridge.requestApproval({ purpose: 'resume', reason, shown }) : bridge.resume({ reason, shown }),
+          );
         }}
       >
         <Facts facts={[{ label: 'Stopped by', value: held.length > 0 ? holders : 'No stop that this console saw' }]} />
@@ -67,13 +69,19 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
             <Text>{blocked}</Text>
           </Notice>
         )}
-        {mustAsk && shift.requestEnded !== null && <Notice><Text>{shift.requestEnded}</Text></Notice>}
+        {mustAsk && shift.requestEnded !== null && (
+          <Notice>
+            <Text>{shift.requestEnded}</Text>
+          </Notice>
+        )}
         <Outcome reply={resuming.reply} />
         <div className="row">
           <button
             type="submit"
             className="button primary round"
-            disabled={!checked || reason.trim() === '' || blocked !== null || resuming.pending || request?.approvedBy === null}
+            disabled={
+              !checked || reason.trim() === '' || blocked !== null || resuming.pending || request?.approvedBy === null
+            }
           >
             <LockOpen />
             {mustAsk ? 'Ask a second operator' : resuming.pending ? 'Waiting for the peers…' : 'Resume the fleet'}

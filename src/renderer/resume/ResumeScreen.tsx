@@ -102,8 +102,8 @@ export function ResumeScreen(): ReactNode {
           <div className="stack">
             {summary.resume && <Result resume={summary.resume} />}
             {offered && <SignInCard />}
-<RequestsToApprove />
-<OwnRequest purpose="resume" />
+            <RequestsToApprove />
+            <OwnRequest purpose="resume" />
             {offered && <ResumeForm held={held} blocked={summary.resumeBlocked} />}
           </div>
           <Peers />

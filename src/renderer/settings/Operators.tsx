@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
-import { useSummary } from '../state/hooks.ts';
+import { useSummary, useView } from '../state/hooks.ts';
 import { formatTime } from '../ui/format.ts';
 import { Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Card, Table } from '../ui/layout.tsx';
@@ -44,10 +44,11 @@ export function Operators({
   demo,
 }: SettingsProps & { demo: boolean }): ReactNode {
   const revoking = useAction();
+  const signedOut = useView((store) => store.summary?.shift?.named?.signedIn === null);
   return (
     <Card title="Operators">
       <p>A stop signed with an enrolled key shows who pressed it.</p>
-      {!demo && <OwnKey publicKey={operatorPublicKey} />}
+      {!demo && !signedOut && <OwnKey publicKey={operatorPublicKey} />}
       {operators.length > 0 && (
         <Table title="Enrolled operators" columns={['Operator', 'Enrolled', 'State']}>
           {operators.map(({ name, publicKey, enrolledAt, revokedAt }) => (

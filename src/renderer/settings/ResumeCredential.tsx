@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { SettingsView } from '../../shared/view.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
+import { useView } from '../state/hooks.ts';
 import { Copyable, Field, Form, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Notice, Outcome } from '../ui/Notice.tsx';
@@ -63,6 +64,8 @@ export function SavingForm({ save, onSaved, submit, done, children }: SavingForm
 }
 
 function SignedScheme({ settings: { resumePublicKey }, onSaved }: SettingsProps): ReactNode {
+  if (useView((store) => store.summary?.shift?.named?.signedIn === null))
+    return <p>Sign in to see or change the key.</p>;
   return (
     <>
       {resumePublicKey === null ? (

@@ -3,8 +3,10 @@ import type { Reply } from '../../shared/contract.ts';
 import type { SettingsView } from '../../shared/view.ts';
 import { BackupCard } from '../backup/BackupCard.tsx';
 import { bridge } from '../bridge.ts';
+import { SignInCard } from '../shift/parts.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
+import { goTo } from '../state/navigation.ts';
 import { Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { ConnectForm } from './ConnectForm.tsx';
@@ -19,12 +21,17 @@ async function readSettings(demo: boolean): Promise<Reply<SettingsView & { demo:
 
 export function SettingsScreen(): ReactNode {
   const mode = useView((store) => store.summary?.mode);
-  const read = useCallback(() => readSettings(mode === undefined || mode === 'demo'), [mode]);
+  const operator = useView((store) => store.summary?.operator);
+  // Each operator has keys of their own, so they are read again when another signs in.
+  const read = useCallback(() => readSettings(operator === undefined || mode === 'demo'), [mode, operator]);
   const { value: settings, error, refresh } = useQuery(read);
   return (
     <div className="screen">
       <Toolbar title="Settings">
         {mode === 'demo' && <span className="muted line">Keys and operators shown here are the demo’s own.</span>}
+        <button type="button" className="button push" onClick={goTo('shift')}>
+          Shifts…
+        </button>
       </Toolbar>
       <Scroller title="Settings" className="columns">
         <Failure error={error} />
@@ -32,6 +39,7 @@ export function SettingsScreen(): ReactNode {
           <>
             <ConnectForm settings={settings} onSaved={refresh} />
             <div className="stack">
+              <SignInCard />
               {settings.demo ? <DemoCredential /> : <ResumeCredential settings={settings} onSaved={refresh} />}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
               <BackupCard demo={settings.demo} />

@@ -1,4 +1,15 @@
-import { Bell, History, LayoutList, LockOpen, Radar, Settings, Siren, Undo2, UserRound, type LucideIcon } from 'lucide-react';
+import {
+  Bell,
+  History,
+  LayoutList,
+  LockOpen,
+  Radar,
+  Settings,
+  Siren,
+  Undo2,
+  UserRound,
+  type LucideIcon,
+} from 'lucide-react';
 import type { ComponentType } from 'react';
 import { AlarmsScreen } from '../alarms/AlarmsScreen.tsx';
 import { FleetScreen } from '../fleet/FleetScreen.tsx';

@@ -9,7 +9,8 @@ import { Text } from '../ui/Text.tsx';
 import { ActionButton, IdentityForm, useShift } from './parts.tsx';
 
 function Terms({ request: { id, purpose, by, reason, stops, expiresAt } }: { request: ApprovalRequest }): ReactNode {
-  const what = purpose === 'drill' ? 'Stop and resume the fleet, as a drill' : `Release ${countOf(stops.length, 'stop')}`;
+  const what =
+    purpose === 'drill' ? 'Stop and resume the fleet, as a drill' : `Release ${countOf(stops.length, 'stop')}`;
   const facts = { Request: `${what} (${id.slice(0, 8)})`, By: by, Reason: reason, Expires: formatTime(expiresAt) };
   return <Facts facts={Object.entries(facts).map(([label, value]) => ({ label, value: <Text>{value}</Text> }))} />;
 }
@@ -45,7 +46,9 @@ export function RequestsToApprove(): ReactNode {
     <Card key={request.id} title={`Another console asks for approval (${request.id.slice(0, 8)})`}>
       <Terms request={request} />
       {request.approvedBy === null ? (
-        <ActionButton call={() => bridge.approveRequest({ id: request.id })}>Approve the {request.purpose}</ActionButton>
+        <ActionButton call={() => bridge.approveRequest({ id: request.id })}>
+          Approve the {request.purpose}
+        </ActionButton>
       ) : (
         <Notice>
           Approved by <Text>{request.approvedBy}</Text>.

@@ -58,7 +58,12 @@ function Policy({ named }: { named: NamedOperatorsView }): ReactNode {
     bridge.setShiftPolicy({ idleMinutes: Number(textOf(values, 'idle')), twoOperators: values.has('two') });
   return (
     <Card title="Rules">
-      <SavingForm key={`${named.idleMinutes}/${named.twoOperators}`} save={save} onSaved={nothing} submit="Save the rules">
+      <SavingForm
+        key={`${named.idleMinutes}/${named.twoOperators}`}
+        save={save}
+        onSaved={nothing}
+        submit="Save the rules"
+      >
         <Field
           label="Minutes idle before sign-out"
           name="idle"
@@ -71,7 +76,9 @@ function Policy({ named }: { named: NamedOperatorsView }): ReactNode {
         <Choice type="checkbox" name="two" defaultChecked={named.twoOperators}>
           A resume needs two operators
         </Choice>
-        <p className="muted">This workstation keeps that rule. A peer checks one proof, and knows of no second operator.</p>
+        <p className="muted">
+          This workstation keeps that rule. A peer checks one proof, and knows of no second operator.
+        </p>
       </SavingForm>
     </Card>
   );
@@ -99,7 +106,11 @@ export function ManageOperators({ named }: { named: NamedOperatorsView }): React
         <Card title="Countersign a change">
           <p className="muted">Needed to add an operator, enrol a key, or turn the two-operator rule off.</p>
           {named.countersignedBy === null ? (
-            <IdentityForm who="Second operator" submit="Countersign" send={(identity) => bridge.countersign(identity)} />
+            <IdentityForm
+              who="Second operator"
+              submit="Countersign"
+              send={(identity) => bridge.countersign(identity)}
+            />
           ) : (
             <Notice>
               <Text>{named.countersignedBy}</Text> has countersigned your next change, for two minutes.

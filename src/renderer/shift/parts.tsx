@@ -22,7 +22,13 @@ export function Passphrase(props: { label: string; name?: string; hint?: string;
   return <Field name="passphrase" type="password" required maxLength={1024} {...props} />;
 }
 
-export function ActionButton({ call, children }: { call: () => Promise<Reply<unknown>>; children: ReactNode }): ReactNode {
+export function ActionButton({
+  call,
+  children,
+}: {
+  call: () => Promise<Reply<unknown>>;
+  children: ReactNode;
+}): ReactNode {
   const { run, reply, pending } = useAction<unknown>();
   return (
     <div className="stack">

@@ -1,6 +1,7 @@
 import { Signal } from './signal.ts';
 
-export type ScreenId = 'fleet' | 'alarms' | 'readiness' | 'recovery' | 'resume' | 'incidents' | 'history' | 'shift' | 'settings';
+export type ScreenId =
+  'fleet' | 'alarms' | 'readiness' | 'recovery' | 'resume' | 'incidents' | 'history' | 'shift' | 'settings';
 
 export const currentScreen = new Signal<ScreenId>('fleet');
 

@@ -65,7 +65,11 @@ export function StopBanner(): ReactNode {
       <Scroller title="What is known of the stop" className="stop-words">
         <p className="stop-outcome">
           <b>{look.word}</b>
-          {drill !== null && (<b role="status"><Text>{drill}</Text></b>)}
+          {drill !== null && (
+            <b role="status">
+              <Text>{drill}</Text>
+            </b>
+          )}
           {newest && (
             <span>
               Held by <Holder stop={newest} />
