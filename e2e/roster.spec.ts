@@ -38,6 +38,8 @@ test('a roster is imported, a group and a peer are held, and a camera shows', as
   const camera = page.getByRole('img', { name: 'Camera front' });
   await expect(camera).toBeVisible();
   await camera.scrollIntoViewIfNeeded();
+  const [picture, below] = [await camera.boundingBox(), await page.getByText('Joints and position').boundingBox()];
+  expect(picture!.y + picture!.height).toBeLessThanOrEqual(below!.y);
   await check('peer');
   await button(page, 'Release the group Cell A…').click();
   await button(page, 'Release the group Cell A').click();
