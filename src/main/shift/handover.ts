@@ -2,6 +2,7 @@
 import type { ActionArguments } from '../../shared/contract.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
+import { targetText } from '../../shared/roster.ts';
 import type { Handover, HandoverItem } from '../../shared/shift.ts';
 import { isSameName } from '../operator/named-operators.ts';
 import type { Station } from '../station.ts';
@@ -27,6 +28,10 @@ export async function readHandover(station: Station): Promise<Handover> {
     ...station.latch.stops.map(({ id, at, operator, issuer }) =>
       item('stop', id, at, `The fleet is stopped (${operator ?? issuer})`),
     ),
+    ...station.rosterDesk.holds.list().map((hold) => {
+      const elsewhere = hold.released ? `; released here, still held by ${hold.released.stillHeldBy.join(', ')}` : '';
+      return item('hold', hold.id, hold.at, `Holding ${targetText(hold)}: ${hold.reason} (${hold.owner}${elsewhere})`);
+    }),
     ...station.shift
       .alarms()
       .filter(({ active, acknowledged }) => active || !acknowledged)
