@@ -7,7 +7,11 @@ import { Guard } from './guard.ts';
 function acknowledged() {
   const peer = Object.assign(new Peer('arm-1'), { liveness: 'live', presentSince: 0, wireId: 'a1' });
   const guard = new Guard(peer, 0);
-  const look = (now: number) => ({ breach: guard.assess(false, 0, 500, now), ...guard.verdict(now), due: guard.due(now) });
+  const look = (now: number) => ({
+    breach: guard.assess(false, 0, 500, now),
+    ...guard.verdict(now),
+    due: guard.due(now),
+  });
   expect(look(0)).toMatchObject({ state: 'stopping', due: 'stop' });
   guard.noteSent('stop', 0);
   guard.attempt.takeReply({ type: 'response', result: { ok: true } }, 0, 10);

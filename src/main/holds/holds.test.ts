@@ -81,3 +81,19 @@ test('the command says when no console enforces its hold, and a console takes it
   expect((await world.run(['release', 'arm-1', '--yes'])).code).toBe(0);
   await expect.poll(() => [stateOn(day)(), stateOn(day, 'arm-2')()]).toEqual([undefined, 'held']);
 });
+
+test('with nobody signed in a hold can be placed, but not released', async () => {
+  const world = await simulatedFleet();
+  const day = await world.open();
+  const operator = { name: 'day-shift', passphrase: 'example passphrase for the day' };
+  await day.do('addOperator', operator);
+  await day.do('signOut');
+  const { id, owner } = await day.do('placeHold', { target: ARM, reason: 'jam' });
+  expect(owner).toBe('unattributed');
+  await expect(day.do('releaseHold', { id })).rejects.toThrow('Sign in');
+  await expect(day.do('changeRoster', { id: 'arm-1', service: 'retired' })).rejects.toThrow('Sign in');
+  await expect.poll(stateOn(day)).toBe('held');
+  await day.do('signIn', operator);
+  await day.do('releaseHold', { id });
+  await expect.poll(stateOn(day)).toBeUndefined();
+});

@@ -78,3 +78,11 @@ test('a second press withdraws "stopped" and "confirmed" from the incident', asy
   await expect.poll(async () => (await states('stop.peer', 'state', 'arm-1')).join()).toContain('stopped,requested');
   await expect.poll(async () => (await states('stop.outcome', 'outcome')).join()).toContain('confirmed,in-progress');
 });
+
+test('the command line sets, renames and exports', async () => {
+  const { run } = await simulatedFleet();
+  expect((await run(['roster', 'set', 'spare', '--label', '=1+1', '--groups', 'a, b'])).code).toBe(0);
+  expect((await run(['roster', 'rename', 'spare', 'arm-9'])).code).toBe(0);
+  expect((await run(['roster', 'export'])).stdout).toContain(`"arm-9","'=1+1","","a, b","in-service"`);
+  expect((await run(['roster'])).stdout).toMatch(/spare +Renamed to arm-9 +retired +never-heard +no/);
+});
