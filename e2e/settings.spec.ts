@@ -131,13 +131,13 @@ test("a resume is refused until the fleet's key is imported", async ({ page, fle
   await page
     .getByLabel('Key file', { exact: true })
     .setInputFiles({ name: 'resume.pem', mimeType: 'text/plain', buffer: Buffer.from(pem) });
-  await page.getByLabel('Passphrase').fill('not that');
+  await page.getByLabel('Passphrase', { exact: true }).fill('not that');
   await button(page, 'Import the key').click();
   await expect(failureOn(page)).toContainText('does not open with that passphrase');
-  await page.getByLabel('Passphrase').fill('open up');
+  await page.getByLabel('Passphrase', { exact: true }).fill('open up');
   await button(page, 'Import the key').click();
   await expect(page.getByText(`STRANDS_MESH_RESUME_PUBLIC_KEY=${publicKeyText(fleetKey.publicKey)}`)).toBeVisible();
-  await expect(page.getByLabel('Passphrase')).toBeEmpty();
+  await expect(page.getByLabel('Passphrase', { exact: true })).toBeEmpty();
 
   await resumeFleet(page, "With the fleet's key");
   expect(fleet.locked()).toBe(0);

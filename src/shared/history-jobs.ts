@@ -42,10 +42,11 @@ export interface ArchiveReport {
   bytesAfter: number;
 }
 
-export const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+export const sizeText = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
 export function describeArchiving({ archive, bytesBefore, bytesAfter }: ArchiveReport): string {
-  const size = `The history took ${megabytes(bytesBefore)} of the data folder and now takes ${megabytes(bytesAfter)}.`;
+  const size = `The history took ${sizeText(bytesBefore)} of the data folder and now takes ${sizeText(bytesAfter)}.`;
   return archive
     ? `Moved records ${archive.first} to ${archive.last} to ${archive.name}. ${size}`
     : 'No record is old enough to archive.';

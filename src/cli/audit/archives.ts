@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { inTemporaryFolder } from '../../main/audit/archive/unpack.ts';
 import { openHistory } from '../../main/audit/history.ts';
 import { isoTime } from '../../shared/history-filter.ts';
-import { describeArchiving, megabytes } from '../../shared/history-jobs.ts';
+import { describeArchiving, sizeText } from '../../shared/history-jobs.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
 import { signIn } from '../shift/sign-in.ts';
 import { parseTime } from './filter.ts';
@@ -44,7 +44,7 @@ export async function archives({ history }: Invocation): Promise<Outcome> {
     `${first}-${last}`,
     isoTime(from),
     isoTime(to),
-    megabytes(bytes),
+    sizeText(bytes),
     path ?? `MISSING: ${name}`,
   ]);
   return {

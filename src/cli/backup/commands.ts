@@ -11,7 +11,7 @@ import { describeIssues } from '../../main/json-file.ts';
 import type { Station } from '../../main/station.ts';
 import { backupActions, type BackupReport } from '../../shared/backup.ts';
 import { isoTime } from '../../shared/history-filter.ts';
-import { megabytes } from '../../shared/history-jobs.ts';
+import { sizeText } from '../../shared/history-jobs.ts';
 import { outstandingAmong } from '../../shared/key-revocation.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { showProgress } from '../audit/run.ts';
@@ -48,7 +48,7 @@ async function cancellable<Result>(work: (control: Control) => Promise<Result>):
 function made(report: BackupReport): Outcome {
   const { path, records, bytes, pruned, notes, problem } = report;
   const lines = [
-    `Backed up ${countOf(records, 'record')}, the settings and the keys to ${path} (${megabytes(bytes)}).`,
+    `Backed up ${countOf(records, 'record')}, the settings and the keys to ${path} (${sizeText(bytes)}).`,
     problem ?? 'It was read back, and its history verifies.',
     ...(pruned.length > 0 ? [`Removed ${countOf(pruned.length, 'older backup')}.`] : []),
     ...notes,

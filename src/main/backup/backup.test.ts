@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
 import * as fc from 'fast-check';
@@ -71,10 +71,15 @@ test('a restore brings back history, archives, settings and keys, and owns up to
     publicKey: later.publicKey,
     notes: [expect.stringContaining('arm-3')],
   });
+  // As a kill while moving in would leave it.
+  mkdirSync(join(dataDir, '.restoring-killed'));
+  renameSync(join(dataDir, 'history'), join(dataDir, '.restoring-killed/history'));
+  writeFileSync(join(dataDir, '.restoring-killed/restore-ready.json'), JSON.stringify(report));
+  expect(await restoreBackup({ backup: folder, passphrase, dataDir, env })).toEqual(report);
   const restored = workstationAt(dataDir);
   expect(await restored.keys.get('a secret nobody listed')).toBe('open sesame');
   expect(readFileSync(join(dataDir, 'fleets/lab/unheard-of.json'), 'utf8')).toBe('{"new":true}');
-  expect(existsSync(join(dataDir, 'fleets/lab/holds'))).toBe(false);
+  expect(readdirSync(join(dataDir, 'fleets/lab/holds'))).toEqual(['1.json.before-restore']);
   expect(readFileSync(chooseFleet(dataDir, {}).profile!.tls!.cert, 'utf8')).toBe('certificate text');
   expect(String(await restored.history.attachment('i', 'a'))).toBe('capture');
   expect(await summaries(restored.history, { kinds: ['history.restored'] })).toHaveLength(1);

@@ -31,12 +31,17 @@ export async function disarmOldOrders(dir: string): Promise<string[]> {
 
 const readJson = async (path: string): Promise<unknown> => jsonOrUndefined(String(await readIfPresent(path)));
 
-/** Returns the peers and groups that were held. */
+/** Returns the peers and groups that were held. Releases stay, because they keep a replayed hold out. */
 async function setHoldsAside(folder: string): Promise<string[]> {
-  if (!existsSync(folder)) return [];
-  const entries = await Promise.all((await readdir(folder)).map((name) => readJson(join(folder, name))));
-  await rename(folder, `${folder}-before-restore-${Date.now()}`);
-  return [...new Set(entries.flatMap((entry) => holdSchema.safeParse(entry).data?.hold.name ?? []))];
+  const held = new Set<string>();
+  for (const name of existsSync(folder) ? await readdir(folder) : []) {
+    const path = join(folder, name);
+    const { data } = holdSchema.safeParse(await readJson(path));
+    if (!data || !name.endsWith('.json')) continue;
+    held.add(data.hold.name);
+    await rename(path, `${path}.before-restore`);
+  }
+  return [...held];
 }
 
 async function disputeStops(folder: string): Promise<boolean> {

@@ -91,6 +91,7 @@ test(
     });
 
     const onPeer = (...words: string[]) => allstop(agentData[1], {}, ['agent', ...words, '--id', 'arm-1']);
+    expect((await onPeer('revoke', `--key=${lostKey}`)).code).toBe(0);
     expect((await onPeer('enrol', `--admin=${publicKey}`)).code).toBe(0);
     expect((await onPeer('keys')).stdout).toMatch(new RegExp(`revoked.*${lostKey}|${lostKey}.*revoked`));
     await colleague.close();

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { MIN_PASSPHRASE, type BackupReport, type BackupStatus, type RestoreReport } from '../../shared/backup.ts';
-import { megabytes } from '../../shared/history-jobs.ts';
+import { sizeText } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { useAction, useQuery } from '../state/actions.ts';
@@ -25,7 +25,7 @@ function setUp(values: FormData): ReturnType<typeof bridge.setUpBackups> {
 }
 
 const describe = ({ at, records, bytes, problem }: BackupReport): string =>
-  `${formatTime(at)}, ${countOf(records, 'record')}, ${megabytes(bytes)}${problem === null ? ', verified' : ''}`;
+  `${formatTime(at)}, ${countOf(records, 'record')}, ${sizeText(bytes)}${problem === null ? ', verified' : ''}`;
 
 function Standing({ status: { settings, last, nextAt, problem } }: { status: BackupStatus }): ReactNode {
   const { run, reply, pending } = useAction<unknown>();

@@ -187,3 +187,13 @@ test('archiving the start of a console that is still listening opens no gap', as
   const gaps = await history.actions.historyGaps({ from: at(-5), to: at(30) });
   expect(gaps).toEqual([{ from: at(20), to: at(30), cause: 'link-down' }]);
 });
+
+test('records that came through the spool are archived by their own times', async () => {
+  const dir = scratchDir();
+  await spool(
+    historyPaths(dir).spool,
+    minutes(5).map((record) => toEntry(record)),
+  );
+  const { archive } = await open(dir).tasks.archive(at(3), null);
+  expect(archive).toMatchObject({ last: 3, from: at(0), to: at(2) });
+});

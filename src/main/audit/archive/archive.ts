@@ -29,6 +29,8 @@ import { bytesInUse, removeArchived } from './remove.ts';
 /** The seal lists them all, and has to fit in one record. */
 const MAX_SEAL_LENGTH = 900_000;
 const LOCK_PATIENCE_MS = 60_000;
+/** An imported record has the time of a robot's clock, which says nothing of when it was written. */
+const NOT_IMPORTED = "coalesce(origin, '') NOT GLOB 'row:*'";
 
 export interface ArchiveRequest {
   /** Records older than this go. */
@@ -73,8 +75,7 @@ function requireSound({ problems }: Findings, connection: Connection, context: J
 
 /** The chain can be cut in one place only, and never between the records of one stop. */
 function lastToArchive(connection: Connection, before: number): number {
-  // An imported record has the time of a robot's clock, which says nothing of when it was written.
-  const firstRecent = connection.number(`SELECT min(+seq) FROM records WHERE ${AT} >= ? AND origin IS NULL`, before);
+  const firstRecent = connection.number(`SELECT min(+seq) FROM records WHERE ${AT} >= ? AND ${NOT_IMPORTED}`, before);
   let kept = firstRecent ?? (headOf(connection)?.seq ?? 0) + 1;
   const stops = connection.all<{ first: number; last: number }>(
     `SELECT min(seq) AS first,
@@ -128,7 +129,7 @@ async function writeArchive(
     }
     const { from = null, to = null } =
       connection.first<{ from: number | null; to: number | null }>(
-        `SELECT min(${AT}) AS "from", max(${AT}) AS "to" FROM records WHERE seq BETWEEN ? AND ? AND origin IS NULL`,
+        `SELECT min(${AT}) AS "from", max(${AT}) AS "to" FROM records WHERE seq BETWEEN ? AND ? AND ${NOT_IMPORTED}`,
         first,
         last,
       ) ?? {};
