@@ -44,14 +44,21 @@ async function ensureProduct() {
   await ensureBuild();
 }
 
+async function ensureSite() {
+  await ensureProduct();
+  await ensureUpstream();
+  await ensureSitePrograms();
+}
+
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const tasks = {
   async setup(extras) {
-    await ensureZenoh();
     if (extras.includes('upstream')) await ensureUpstream();
     if (extras.includes('site')) await ensureSitePrograms();
     if (extras.includes('electron')) await ensureElectronForTests();
     await ensureBuild();
+    // Last, since a workstation that uses a gateway can do without it.
+    await ensureZenoh();
   },
   build: ensureBuild,
   format: () => tool('prettier', '--write', '--log-level=warn', '.'),
@@ -83,18 +90,22 @@ const tasks = {
   async 'test:interop'() {
     await ensureProduct();
     await ensureUpstream();
+    await ensureSitePrograms();
     await tool('vitest', 'run', '--project=interop');
     await playwright('--project=interop');
   },
   async 'test:site'(args) {
-    await ensureProduct();
-    await ensureUpstream();
-    await ensureSitePrograms();
+    await ensureSite();
     await tool('vitest', 'run', '--project=site', ...args);
+  },
+  async faults(args) {
+    await ensureSite();
+    await run(process.execPath, join('site', 'faults', 'main.ts'), ...args);
   },
   async bench(args) {
     await ensureProduct();
     await ensureUpstream();
+    if (args.includes('routers') || args.every((arg) => arg.startsWith('-'))) await ensureSitePrograms();
     await run(process.execPath, join('bench', 'main.ts'), ...args);
   },
 };

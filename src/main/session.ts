@@ -1,14 +1,15 @@
 /** What the console has open: a real fleet, the demo, or, with no usable settings, only its history. */
 import type { MeshSettings } from '../mesh/settings.ts';
-import type { Environment } from '../mesh/variables.ts';
+import type { Environment } from '../shared/variables.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { Summary } from '../shared/view.ts';
 import { Backups } from './backup/backups.ts';
 import { answerTrustQuestions } from './backup/trust.ts';
-import { storageDir } from './data-dir.ts';
+import { DEFAULT_FLEET, homeOf, storageDir, type FleetHome } from './data-dir.ts';
 import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
 import { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
+import { exposureOf } from './settings/exposure.ts';
 import type { FleetChoice } from './settings/fleet-choice.ts';
 import { shiftView } from './shift/shift.ts';
 import { Station } from './station.ts';
@@ -18,6 +19,8 @@ import { demoEnvironment, openWorkstation, type Workstation } from './workstatio
 export interface SessionOptions {
   dataDir: string;
   env: Environment;
+  /** Which saved fleet this is. Without one, it is the fleet at the top of the data folder. */
+  home?: FleetHome;
   onChange: () => void;
 }
 
@@ -34,14 +37,21 @@ export class Session {
   /** Null in the demo, whose alarms must never call anybody out. */
   webhook: WebhookSender | null = null;
   problems: string[] = [];
+  /** What the settings alone say of the fleet. */
+  readonly #about: Pick<Summary, 'fleetId' | 'exposure' | 'viaGateway'> = {};
+  readonly #savedName: string | undefined;
   readonly #onChange: () => void;
   /** Tampering that was found before there was an alarm board. */
   #tampering: string | null = null;
 
-  constructor({ dataDir, env, onChange }: SessionOptions, fleet: FleetChoice | DemoLauncher) {
+  constructor(
+    { dataDir, env, home = homeOf(dataDir, env, DEFAULT_FLEET), onChange }: SessionOptions,
+    fleet: FleetChoice | DemoLauncher,
+  ) {
     this.isDemo = typeof fleet === 'function';
     this.#onChange = onChange;
-    this.workstation = openWorkstation(storageDir(dataDir, this.isDemo), this.isDemo ? demoEnvironment(env) : env, {
+    const place = this.isDemo ? { dir: storageDir(dataDir, true), env: demoEnvironment(env) } : home;
+    this.workstation = openWorkstation(place.dir, place.env, {
       onStatus: onChange,
       onTampered: (message): void => this.#onTampered(message),
       onCheckpoint: (): void => this.station?.evidence?.witness.announce(),
@@ -55,6 +65,12 @@ export class Session {
     if (typeof fleet === 'function') this.opened = this.#openDemo(fleet);
     else {
       this.problems = [...fleet.problems];
+      this.#savedName = fleet.profile?.name;
+      this.#about = {
+        fleetId: home.id,
+        exposure: fleet.settings && exposureOf(fleet.settings),
+        viaGateway: Boolean(fleet.settings?.gateway.length),
+      };
       if (fleet.settings) this.#join(fleet.settings);
       this.opened = Promise.resolve();
     }
@@ -83,6 +99,7 @@ export class Session {
     if (station) {
       const summary: Summary = {
         ...station.view.summary(),
+        ...this.#about,
         mode,
         shift,
         settingsProblems: [...problems, ...station.view.problems()],
@@ -91,7 +108,8 @@ export class Session {
     }
     const summary: Summary = {
       mode,
-      fleetName: starting ? 'Demo fleet' : 'No fleet',
+      fleetId: this.#about.fleetId,
+      fleetName: starting ? 'Demo fleet' : (this.#savedName ?? 'No fleet'),
       consoleId: '',
       operator: workstation.operator,
       settingsProblems: problems,

@@ -1,8 +1,10 @@
 /** What a station can say of its fleet, judged afresh from the evidence, and recorded whenever it changes. */
+import { uptime } from 'node:os';
 import type { PeerRow, Readiness, StopState } from '../shared/fleet.ts';
 import type { HeldStop, StopOutcome, StopStatus } from '../shared/safety.ts';
 import type { LinkStatus, Summary } from '../shared/view.ts';
 import { setConditions } from './alarms/conditions.ts';
+import { CertificateWatch } from './certificate-watch.ts';
 import { peerRow } from './fleet/peer-view.ts';
 import type { Peer } from './fleet/peer.ts';
 import { MAX_PEERS } from './fleet/roster.ts';
@@ -16,12 +18,21 @@ const ROSTER_DOUBTED_MS = 60_000;
 /** How long a row goes on showing its own stop. An alarm that it raised stays until it is acknowledged. */
 const ROW_STOP_SHOWN_MS = 60_000;
 
+/** The station looks four times a second, so a verdict older than this was made before it was frozen or suspended. */
+const VERDICT_LASTS_S = 0.6;
+
+const PEER_OF_ROUTER =
+  'This console is linked to a router as a peer, so it cannot hear robots that only the router reaches. Set routers (ALLSTOP_ROUTERS=1).';
+
 export class StationView {
-  stop: StopStatus | null = null;
+  #stop: StopStatus | null = null;
+  /** In uptime, which alone counts a machine's sleep. */
+  #judgedAtS = -Infinity;
   readonly #station: Station;
   readonly #recordedStates = new WeakMap<StopAttempt, StopState>();
   /** Peers whose latest record says more than that a stop was requested. */
   readonly #answerRecorded = new WeakSet<Peer>();
+  readonly #certificates = new CertificateWatch();
   #recordedOutcome: StopOutcome | null = null;
   #lockouts = '';
 
@@ -29,18 +40,24 @@ export class StationView {
     this.#station = station;
   }
 
+  get stop(): StopStatus | null {
+    this.#renew();
+    return this.#stop;
+  }
+
   assess(now: number): void {
+    this.#judgedAtS = uptime();
     const peers = [...this.#station.peers.values()];
     for (const peer of peers) {
       if (peer.stop) this.#assessPeer(peer, peer.stop, now);
       else if (this.#station.latch.stops.length === 0) this.#answerRecorded.delete(peer);
     }
-    this.stop = this.#stopStatus(peers, now);
-    const outcome = this.stop?.outcome ?? null;
+    this.#stop = this.#stopStatus(peers, now);
+    const outcome = this.#stop?.outcome ?? null;
     // A stop begins in progress, which needs no saying. Going back to it withdraws what was last recorded.
     const withdraws = this.#recordedOutcome !== null && !this.#station.resumer.active;
-    if (this.stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || withdraws)) {
-      const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.stop;
+    if (this.#stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || withdraws)) {
+      const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.#stop;
       const severity = outcome === 'confirmed' || outcome === 'in-progress' ? 'info' : 'critical';
       const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };
       this.#station.history.recordSample('stop.outcome', { kind: 'stop.outcome', severity, summary, detail });
@@ -49,13 +66,15 @@ export class StationView {
   }
 
   raiseAlarms(now: number): void {
-    const { alarms, peers, workstation, rosterFile } = this.#station;
+    const { alarms, peers, workstation, rosterFile, settings, linkUpAt } = this.#station;
+    this.#certificates.lookIfDue(settings, linkUpAt, now);
     const all = [...peers.values()];
     setConditions(alarms.board, {
       peers: all,
       stop: this.stop,
       link: this.link(now),
       history: workstation.history.status(),
+      expiry: this.#certificates.problems(settings),
     });
     alarms.board.age();
     // Who is locked, and under which epoch, is needed again after a restart.
@@ -65,6 +84,7 @@ export class StationView {
   }
 
   rows(now = performance.now()): PeerRow[] {
+    this.#renew();
     const { peers, settings } = this.#station;
     return [...peers.values()].map((peer) => peerRow(peer, settings.limits, now));
   }
@@ -91,6 +111,7 @@ export class StationView {
   }
 
   summary(): Omit<Summary, 'mode' | 'settingsProblems'> {
+    this.#renew();
     const { settings, consoleId, operator, peers, inbound, resumer, workstation, consoles, credentials } =
       this.#station;
     const counts = { total: peers.size, live: 0, stale: 0, lost: 0, locked: 0 };
@@ -115,7 +136,8 @@ export class StationView {
 
   async readiness(settingsProblems: string[]): Promise<Readiness> {
     const { credentials, workstation, settings } = this.#station;
-    await credentials.reload();
+    await Promise.all([credentials.reload(), this.#certificates.look(settings)]);
+    const expiry = this.#certificates.problems(settings);
     const link = this.link();
     const history = workstation.history.status();
     const credential = credentials.forResume();
@@ -123,6 +145,7 @@ export class StationView {
     const security = link.encrypted ? 'under mutual TLS' : 'unencrypted';
     return checkReadiness(this.#station, [
       { name: 'Link', ok: link.state === 'up' && link.detail === '', detail: link.detail || `Up, ${security}` },
+      ...(settings.tls ? [{ name: 'Certificates', ok: expiry === '', detail: expiry || 'None is near its end' }] : []),
       { name: 'Settings', ok: problems.length === 0, detail: problems.join(' ') || 'No problems' },
       { name: 'History', ok: history.state !== 'failing', detail: history.detail || 'Being written' },
       {
@@ -134,6 +157,14 @@ export class StationView {
             : `At hand (${settings.resumeScheme}); only a resume shows that peers accept it`,
       },
     ]);
+  }
+
+  /** On waking, whatever reads first must not be told what was true before the gap. */
+  #renew(): void {
+    const nowS = uptime();
+    if (nowS - this.#judgedAtS < VERDICT_LASTS_S) return;
+    this.#judgedAtS = nowS;
+    this.#station.look();
   }
 
   #assessPeer(peer: Peer, attempt: StopAttempt, now: number): void {
@@ -184,7 +215,9 @@ export class StationView {
       ? `The roster is full at ${MAX_PEERS} peers, and more were heard.`
       : now - rosterFile.damagedAt < ROSTER_DOUBTED_MS
         ? rosterFile.damage
-        : this.#station.rosterDesk.register.problem;
+        : this.#station.link.isPeerOfRouter?.()
+          ? PEER_OF_ROUTER
+          : this.#station.rosterDesk.register.problem;
     return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
   }
 

@@ -1,6 +1,7 @@
 /** The console's session with one fleet: it owns the link, and keeps the parts that act on it in step. */
 import { join } from 'node:path';
-import { siteOf } from '../mesh/endpoints.ts';
+import { siteOf } from '../mesh/site.ts';
+import { openConsoleLink } from '../mesh/console-link.ts';
 import { newHexId } from '../mesh/ids.ts';
 import { ESTOP_KEY, isIdentifier, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
@@ -9,7 +10,6 @@ import { canonicalJson } from '../mesh/python-json.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
 import { commonName } from '../mesh/tls.ts';
 import { WireIdentity } from '../mesh/wire-identity.ts';
-import { openLink } from '../mesh/zenoh-config.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { AlarmDesk } from './alarms/alarm-desk.ts';
 import type { Recorder } from './audit/recorder.ts';
@@ -102,7 +102,7 @@ export class Station implements SafetyContext {
     this.workstation = workstation;
     this.consoleId = newConsoleId(settings);
     this.identity = settings.tls && new WireIdentity(settings.tls);
-    this.linkWatch = new LinkWatch(settings);
+    this.linkWatch = new LinkWatch(settings, () => this.link.problem);
     this.latch = new Latch(join(dir, 'stops'), siteOf(settings));
     this.history = new IncidentRecorder(workstation.history, () => this.#openIncident());
     this.credentials = new Credentials({ ...workstation, history: this.history, settings });
@@ -137,7 +137,7 @@ export class Station implements SafetyContext {
     });
 
     const subscriptions = [...consoleSubscriptions(this.consoleId, role === 'console'), ...this.recovery.subscriptions];
-    this.link = (options.openLink ?? openLink)(settings, subscriptions, {
+    this.link = (options.openLink ?? openConsoleLink)(settings, subscriptions, {
       onSample: (sample): void => {
         if (!this.recovery.receive(sample)) this.inbound.take(sample);
         if (sample.key === ESTOP_KEY) this.shift.drill.noteStopHeard(sample);
@@ -203,13 +203,18 @@ export class Station implements SafetyContext {
     this.watch.takeOwn({ key, text, body: objectIn(JSON.parse(text)), wireId: this.link.wireId });
   }
 
+  /** Judges the fleet afresh, now. */
+  look(): void {
+    if (!this.#closed) this.#guarded(() => this.#step());
+  }
+
   wake(delayMs = 0): void {
     const at = performance.now() + delayMs;
     if (this.#closed || delayMs > TICK_MS * 2 || (this.#wake && this.#wake.at <= at)) return;
     this.#wake?.cancel();
     const step = (): void => {
       this.#wake = null;
-      this.#guarded(() => this.#step());
+      this.look();
     };
     if (delayMs > 0) {
       const timer = setTimeout(step, Math.ceil(delayMs));

@@ -1,30 +1,32 @@
-import { Refusal } from '../shared/refusal.ts';
-import { asLocalTarget, isLoopback } from './endpoints.ts';
-import type { Link, LinkEvents, Subscription } from './link.ts';
-import { NativeLink } from './native/native-link.ts';
-import { isObject } from './python-json.ts';
+import { isLoopback } from './endpoints.ts';
 import type { MeshSettings } from './settings.ts';
 
-type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'>;
+export type LinkSettings = Pick<MeshSettings, 'namespace' | 'connect' | 'listen' | 'multicast' | 'tls' | 'acl'> & {
+  routers?: boolean;
+};
 
 /**
  * A Zenoh peer, so that gossip gives it a link of its own to every robot that listens and no one robot's crash cuts
  * it off. It has none of the fleet's rate filters: the console must see everything.
+ *
+ * zenohd relays nothing from one peer to another, so behind `routers` the console is a router itself, with no links
+ * but the ones it is given. A client would be relayed too, but holds only one link at a time.
  */
 export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
-  const { tls, acl } = settings;
+  const { tls, acl, routers = false } = settings;
   return {
-    mode: 'peer',
+    mode: routers ? 'router' : 'peer',
     namespace: settings.namespace,
     connect: {
-      endpoints: settings.connect,
+      endpoints: tls ? settings.connect.map(withNameChecked) : settings.connect,
       timeout_ms: -1,
       exit_on_failure: false,
       retry: { period_init_ms: 50, period_max_ms: 400, period_increase_factor: 2 },
     },
-    listen: { endpoints: settings.listen.length > 0 ? settings.listen : [spareEndpoint(settings)] },
-    scouting: { delay: 0, multicast: { enabled: settings.multicast }, gossip: { enabled: true } },
+    listen: { endpoints: settings.listen.length > 0 || routers ? settings.listen : [spareEndpoint(settings)] },
+    scouting: { delay: 0, multicast: { enabled: settings.multicast && !routers }, gossip: { enabled: !routers } },
     open: { return_conditions: { connect_scouted: false, declares: false } },
+    timestamping: { enabled: false },
     adminspace: { enabled: false },
     ...(acl && acl !== 'permissive' && { access_control: acl }),
     transport: {
@@ -42,13 +44,19 @@ export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
             connect_private_key: tls.paths.key,
             connect_certificate: tls.paths.cert,
             enable_mtls: true,
-            verify_name_on_connect: true,
+            // A gossiped address comes from the peer itself, so its name proves nothing that the CA does not.
+            verify_name_on_connect: false,
             close_link_on_expiration: true,
           },
         }),
       },
     },
   };
+}
+
+/** The addresses that the operator gave must be the ones in their certificates. */
+function withNameChecked(endpoint: string): string {
+  return `${endpoint}${endpoint.includes('#') ? ';' : '#'}verify_name_on_connect=true`;
 }
 
 /**
@@ -58,20 +66,4 @@ export function zenohConfig(settings: LinkSettings): Record<string, unknown> {
 function spareEndpoint(settings: LinkSettings): string {
   const reachable = settings.acl !== null && (settings.multicast || !settings.connect.every(isLoopback));
   return `${settings.tls ? 'tls' : 'tcp'}/${reachable ? '0.0.0.0' : '127.0.0.1'}:0`;
-}
-
-export function openLink(settings: LinkSettings, subscriptions: Subscription[], events: LinkEvents): Link {
-  const open = (chosen: LinkSettings): Link => new NativeLink({ config: zenohConfig(chosen), subscriptions }, events);
-  try {
-    return open(settings);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    // The access rules are the one part of the configuration that only Zenoh checks in full.
-    if (isObject(settings.acl) && /Invalid config|Access control/.test(error.message)) {
-      throw new Refusal(`STRANDS_MESH_ACL_FILE is not valid. ${error.message}`);
-    }
-    if (!/already in use|os error 10048/.test(error.message)) throw error;
-    // A console or a robot started from the same settings holds the port, so it is the way in.
-    return open({ ...settings, listen: [], connect: [...settings.connect, ...settings.listen.map(asLocalTarget)] });
-  }
 }

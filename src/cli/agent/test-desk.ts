@@ -9,9 +9,9 @@ import { Recovery } from '../../main/recovery/recovery.ts';
 import type { Link, Sample } from '../../mesh/link.ts';
 import { resolveSettings, type MeshSettings } from '../../mesh/settings.ts';
 import { signerOf, type Signer } from '../../mesh/signing.ts';
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { WITNESS_SUBSCRIPTION } from '../../mesh/witness/desk.ts';
-import { openLink } from '../../mesh/zenoh-config.ts';
+import { openLink } from '../../mesh/open-link.ts';
 
 export const CLI = fileURLToPath(new URL('../main.ts', import.meta.url));
 
@@ -54,8 +54,10 @@ export class Desk {
       },
       signer: () => Promise.resolve(this.signer),
       put: (key, payload) => {
-        this.sent.push({ key, payload });
-        if (!this.loses(key)) this.link.put(key, payload, 'bulk');
+        // Challenges come and go by themselves, and are no part of what a test asks.
+        const isChallenge = payload.startsWith('{"challenge"');
+        if (!isChallenge) this.sent.push({ key, payload });
+        if (isChallenge || !this.loses(key)) this.link.put(key, payload, 'bulk');
       },
       onKeyChanged: (peer) => void this.alarms.push(peer),
       onFault,

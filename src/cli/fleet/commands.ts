@@ -1,9 +1,10 @@
 /** The commands that look at the fleet. */
+import { exposureOf } from '../../main/settings/exposure.ts';
 import type { PeerRow } from '../../shared/fleet.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import type { CommonOptions } from '../context.ts';
 import { table, type Outcome } from '../output.ts';
-import { byId, milliseconds } from './format.ts';
+import { byId, fleetLine, fleetOf, milliseconds } from './format.ts';
 import { withFleet } from './join.ts';
 
 export function peers(options: CommonOptions): Promise<Outcome> {
@@ -13,6 +14,7 @@ export function peers(options: CommonOptions): Promise<Outcome> {
     const heard = ({ lastHeardAt }: PeerRow): string =>
       lastHeardAt === null ? 'now' : `${Math.round((Date.now() - lastHeardAt) / 1000)} s ago`;
     const lines = [
+      fleetLine(fleetOf(station)),
       ...table(
         ['PEER', 'TYPE', 'HOST', 'LINK', 'HEARD', 'ACTIVITY', 'MOTION', 'LOCKOUT', 'TASK'],
         rows.map((row) => [
@@ -44,7 +46,10 @@ export function peers(options: CommonOptions): Promise<Outcome> {
 export function doctor(options: CommonOptions): Promise<Outcome> {
   return withFleet(options, async (station) => {
     const readiness = await station.view.readiness([]);
+    const exposure = exposureOf(station.settings);
     const lines = [
+      fleetLine(fleetOf(station)),
+      ...(exposure ? [exposure.detail] : []),
       ...table(
         ['CHECK', 'RESULT', 'DETAIL'],
         readiness.checks.map(({ name, ok, detail }) => [name, ok ? 'ok' : 'PROBLEM', detail]),

@@ -2,7 +2,7 @@ import { namesOf } from '../../main/safety/stop-status.ts';
 import { actionSchemas } from '../../shared/contract.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
-import { byId, milliseconds } from '../fleet/format.ts';
+import { byId, fleetLine, fleetOf, milliseconds } from '../fleet/format.ts';
 import { withFleet } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
@@ -24,7 +24,7 @@ export function resume(options: CommonOptions, given: { reason?: string; second?
       const locked = [...station.peers.values()].filter(({ lockout }) => lockout === 'locked');
       const holders = [...new Set(latch.stops.map(({ operator, issuer }) => operator ?? issuer))].join(', ');
       await confirm(
-        `Lift the lockout on ${namesOf(locked, 12) || 'no known peer'}${holders ? `, stopped by ${holders}` : ''}?`,
+        `${station.settings.name}: Lift the lockout on ${namesOf(locked, 12) || 'no known peer'}${holders ? `, stopped by ${holders}` : ''}?`,
         'resume',
       );
     }
@@ -32,6 +32,7 @@ export function resume(options: CommonOptions, given: { reason?: string; second?
     const status = await resumer.resume(data.reason, askedAt);
     const rows = station.view.rows().sort(byId);
     const lines = [
+      fleetLine(fleetOf(station)),
       ...table(
         ['PEER', 'RESUME', 'AFTER', 'SEEN'],
         rows.map(({ id, resume: seen }) => [id, seen?.state ?? '', milliseconds(seen?.releasedMs), seen?.detail ?? '']),

@@ -227,7 +227,7 @@ test('a record that comes while closing, or after, reaches the history at the ne
   history.record(note('after'));
   history.recordSample('peer', note('sampled after'));
   const next = open(dir);
-  await next.tasks.seal();
+  await next.recordDurably({ kind: 'console.started', severity: 'info', summary: 'again' });
   expect((await summaries(next, { kinds: ['peer'] })).sort()).toEqual([
     'after',
     'before',

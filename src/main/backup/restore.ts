@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Environment } from '../../mesh/variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import type { RestoreReport } from '../../shared/backup.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { profileSchema } from '../../shared/profile.ts';

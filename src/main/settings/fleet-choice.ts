@@ -1,8 +1,9 @@
 /** Which fleet to join: the one that the environment and the saved profile describe, or none. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { linkVariablesIn, resolveSettings, type ResolvedSettings } from '../../mesh/settings.ts';
-import type { Environment } from '../../mesh/variables.ts';
+import { resolveSettings, type ResolvedSettings } from '../../mesh/settings.ts';
+import { linkVariablesIn } from '../../shared/fleet-variables.ts';
+import type { Environment } from '../../shared/variables.ts';
 import { profileSchema, type Profile } from '../../shared/profile.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { readJsonFile, writeJsonFile } from '../json-file.ts';
@@ -40,7 +41,14 @@ export async function saveProfile(dataDir: string, profile: Profile): Promise<vo
 }
 
 /** Not waited for: with the history failing, reaching the fleet, and so stopping it, must still work. */
-export function recordProfile({ history, operator }: Workstation, profile: Profile): void {
-  const summary = `Saved the fleet profile "${profile.name}"`;
-  history.record({ kind: 'settings.changed', severity: 'warning', summary, actor: operator, detail: { profile } });
+export function recordFleetChange(
+  { history, operator }: Workstation,
+  summary: string,
+  detail?: { profile: Profile },
+): void {
+  history.record({ kind: 'settings.changed', severity: 'warning', summary, actor: operator, detail });
+}
+
+export function recordProfile(workstation: Workstation, profile: Profile): void {
+  recordFleetChange(workstation, `Saved the fleet profile "${profile.name}"`, { profile });
 }

@@ -1,5 +1,5 @@
 /** The parts of a station that a shift uses: approvals and drills, its own and other consoles'. */
-import { Variables } from '../../mesh/variables.ts';
+import { Variables } from '../../shared/variables.ts';
 import type { Alarm } from '../../shared/alarms.ts';
 import type { NamedOperatorsView, ShiftView } from '../../shared/shift.ts';
 import { savedAlarms } from '../alarms/alarm-desk.ts';
