@@ -2,6 +2,7 @@
 import { closeSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { HOLDS_KEY } from '../mesh/holds/wire.ts';
 import { peerKey } from '../mesh/keys.ts';
 import type { Link, Sample, Subscription } from '../mesh/link.ts';
 import { peerSubscriptions } from '../mesh/mesh-peer.ts';
@@ -94,7 +95,8 @@ export class Agent {
     const checkpoints = new Checkpoints(sessionsDir, { home, stateDir, knownSecrets });
     const owned = this.#own(sessionsDir);
     const requireQuiet = (): Promise<void> => this.#requireQuiet();
-    this.#parts = { home, stateDir, knownSecrets, versions, checkpoints, owned, changes: new Queue(), requireQuiet };
+    const shared = { home, stateDir, knownSecrets, access: this.#access, changes: new Queue(), requireQuiet };
+    this.#parts = { ...shared, versions, checkpoints, owned };
 
     this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
     this.#door = new RequestDoor({
@@ -115,6 +117,7 @@ export class Agent {
       ...(owned ? peerSubscriptions(id) : [{ key: peerKey(id, 'presence'), delivery: 'lossless' } as const]),
       { key: requestKey(id), delivery: 'lossless' },
       WITNESS_SUBSCRIPTION,
+      ...(owned ? [{ key: HOLDS_KEY, delivery: 'lossless' } as const] : []),
     ];
     const connect = options.connect ?? ((...rest) => openLink(settings, ...rest));
     this.#link = connect(subscriptions, {
@@ -202,6 +205,7 @@ export class Agent {
       overrideCode: new Variables(env).text('STRANDS_MESH_OVERRIDE_CODE'),
       run,
       logbook: this.#logbook,
+      admits: (key) => this.#access.admitted().includes(key),
       put: this.#put,
       onChange: () => this.#announce(),
       onFault: this.#onFault,
@@ -256,6 +260,7 @@ export class Agent {
   async #tick(): Promise<void> {
     const { owned } = this.#parts;
     owned?.peer.announce();
+    owned?.peer.holds.tick();
     if (this.#ticks++ % 2 === 0) this.#door.announce(this.status());
     if (!owned || owned.run.status.state === 'stopping') return;
     const before = owned.run.status.state;

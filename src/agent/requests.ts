@@ -58,7 +58,8 @@ export class Requests {
       reply({ kind: 'working' });
       return;
     }
-    if (this.#underWay.size >= MAX_AT_ONCE) {
+    // A stolen key must not be able to keep its own revocation out by keeping the agent busy.
+    if (this.#underWay.size >= MAX_AT_ONCE && request.action !== 'revokeKey') {
       const problem = { code: 'rate-limited', message: 'It is busy. Try again in 1 s.' } as const;
       reply({ kind: 'refused', problem, begun: this.hasBegun(request.id) });
       return;

@@ -8,6 +8,9 @@ import { registerRecoveryCommands } from './recovery.ts';
 import { registerSiteCommands } from './site.ts';
 import { registerRosterCommands } from './roster.ts';
 import { registerShiftCommands } from './shift.ts';
+import { registerWebhookCommands } from './webhook.ts';
+import { registerBackupCommands } from './backup.ts';
+import { registerNearMissCommands } from './near-miss.ts';
 import { run } from './run.ts';
 
 function port(text: string): number {
@@ -78,6 +81,9 @@ program
 registerSiteCommands(program);
 registerRosterCommands(program);
 registerShiftCommands(program);
+registerWebhookCommands(program);
+registerBackupCommands(program);
+registerNearMissCommands(program);
 registerRecoveryCommands(program);
 registerCheckpointCommands(program);
 registerAgentCommands(program);

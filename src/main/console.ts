@@ -20,7 +20,13 @@ import type { DemoLauncher } from './demo-fleet.ts';
 import { peerDetail } from './fleet/peer-view.ts';
 import { describeIssues } from './json-file.ts';
 import type { Credentials } from './operator/credentials.ts';
+import { hasNamedOperators } from './operator/named-operators.ts';
 import type { Handlers } from './handlers.ts';
+import { rosterHandlers } from './roster/handlers.ts';
+import { shiftHandlers } from './shift/handlers.ts';
+import { webhookHandlers } from './webhook/handlers.ts';
+import { backupHandlers } from './backup/handlers.ts';
+import { nearMissHandlers } from './near-miss/handlers.ts';
 import { Publisher } from './publisher.ts';
 import { recoveryHandlers } from './recovery/recovery.ts';
 import { nothingSent } from './safety/stop-status.ts';
@@ -60,7 +66,8 @@ class Console implements ConsoleService {
     this.#fleets = new SavedFleets(options.dataDir, options.env);
     this.#home = activeHome(options.dataDir, options.env);
     const choice = options.demo ? null : choiceAt(this.#home);
-    this.#session = this.#open(choice === null || choice.firstRun ? options.launchDemo : choice);
+    const showDemo = choice === null || (choice.firstRun && !hasNamedOperators(this.#home.dir));
+    this.#session = this.#open(showDemo ? options.launchDemo : choice);
     this.#handlers = this.#handlersFor(this.#session);
   }
 
@@ -130,6 +137,7 @@ class Console implements ConsoleService {
 
   async #connectFleet(profile: Profile): Promise<ActionResults['connectFleet']> {
     const home = this.#home;
+    const operator = this.#requireOperator('change the fleet');
     const { settings, problems } = resolveSettings(home.env, profile);
     if (!settings) throw new Refusal(problems[0]);
     if (this.#wouldLeaveLivePeers(settings)) this.#requireNoStop();
@@ -137,7 +145,7 @@ class Console implements ConsoleService {
     const session = await this.#switchTo({ settings, problems, profile, firstRun: false }, home, () => {
       if (this.#home.id !== home.id) throw new Refusal('Saved, but the console has switched to another fleet.');
     });
-    recordProfile(session.workstation, profile);
+    recordProfile({ ...session.workstation, operator }, profile);
     const station = session.requireStation();
     const connected = (): boolean => [...station.peers.values()].some(({ isLive }) => isLive);
     const deadline = performance.now() + CONNECT_PATIENCE_MS;
@@ -151,11 +159,14 @@ class Console implements ConsoleService {
 
   async #openDemo(): Promise<void> {
     if (this.#session.isDemo) return;
+    this.#requireOperator('leave the fleet for the demo');
     await this.#switchTo(this.#options.launchDemo, this.#home, () => this.#requireNoStop());
   }
 
   async #switchFleet(id: string): Promise<void> {
     const home = this.#fleets.destination(this.#home, id);
+    // Back from the demo to the fleet that it was opened from, nothing is left unwatched.
+    if (home.id !== this.#home.id) this.#requireOperator('switch to another fleet');
     if (home.id !== this.#home.id || this.#session.isDemo || !this.#session.station) {
       const { workstation, station } = await this.#switchTo(choiceAt(home), home, () => this.#requireNoStop());
       recordFleetChange(workstation, `Switched to the fleet "${station?.settings.name ?? id}"`);
@@ -170,6 +181,13 @@ class Console implements ConsoleService {
     const site = siteOf(station.settings);
     const moved = site.length > 0 && !siteOf(next).some((address) => site.includes(address));
     return moved || next.namespace !== station.settings.namespace;
+  }
+
+  #requireOperator(what: string): string {
+    // The demo has a folder of its own, so it is the real one's operators who count.
+    if (this.#session.isDemo && hasNamedOperators(this.#home.dir))
+      throw new Refusal(`This workstation has named operators. Leave the demo, and sign in to ${what}.`);
+    return this.#session.workstation.signIn.require(what);
   }
 
   #requireNoStop(): void {
@@ -210,6 +228,11 @@ class Console implements ConsoleService {
     const station = (): ReturnType<Session['requireStation']> => session.requireStation();
     return {
       ...history.actions,
+      ...rosterHandlers(session),
+      ...shiftHandlers(session),
+      ...webhookHandlers(session),
+      ...backupHandlers(session),
+      ...nearMissHandlers(session),
 
       ...recoveryHandlers(() => station().recovery),
       stop: () => this.#stop(),
@@ -231,11 +254,13 @@ class Console implements ConsoleService {
       connectFleet: (profile) => this.#connectFleet(profile),
       savedFleets: () => ({ fleets: this.#fleets.list(), remembered: savedActiveFleet(this.#options.dataDir) }),
       addFleet: async (profile) => {
+        this.#requireOperator('add a fleet');
         await this.#fleets.add(profile);
         recordProfile(this.#session.workstation, profile);
       },
       switchFleet: ({ id }) => this.#switchFleet(id),
       removeFleet: async ({ id }) => {
+        this.#requireOperator('remove a fleet');
         const { name } = await this.#fleets.remove(this.#home, id);
         recordFleetChange(this.#session.workstation, `Removed the fleet profile "${name}"`);
       },

@@ -3,13 +3,17 @@ import type { MeshSettings } from '../mesh/settings.ts';
 import type { Environment } from '../shared/variables.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { Summary } from '../shared/view.ts';
+import { Backups } from './backup/backups.ts';
+import { answerTrustQuestions } from './backup/trust.ts';
 import { DEFAULT_FLEET, homeOf, storageDir, type FleetHome } from './data-dir.ts';
 import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
 import { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
 import { exposureOf } from './settings/exposure.ts';
 import type { FleetChoice } from './settings/fleet-choice.ts';
+import { shiftView } from './shift/shift.ts';
 import { Station } from './station.ts';
+import { WebhookSender } from './webhook/sender.ts';
 import { demoEnvironment, openWorkstation, type Workstation } from './workstation.ts';
 
 export interface SessionOptions {
@@ -23,10 +27,15 @@ export interface SessionOptions {
 export class Session {
   readonly workstation: Workstation;
   readonly isDemo: boolean;
+  /** The real one, even in the demo. */
+  readonly env: Environment;
+  readonly backups: Backups;
   /** Settled once the station is open, or cannot be. */
   readonly opened: Promise<void>;
   station: Station | null = null;
   demo: DemoFleet | null = null;
+  /** Null in the demo, whose alarms must never call anybody out. */
+  webhook: WebhookSender | null = null;
   problems: string[] = [];
   /** What the settings alone say of the fleet. */
   readonly #about: Pick<Summary, 'fleetId' | 'exposure' | 'viaGateway'> = {};
@@ -48,6 +57,11 @@ export class Session {
       onCheckpoint: (): void => this.station?.evidence?.witness.announce(),
       askWitnesses: async (publicKey) => (await this.station?.evidence?.witness.ask(publicKey)) ?? [],
     });
+    this.env = env;
+    this.backups = new Backups(this.workstation);
+    this.backups.schedule((problem) =>
+      this.station?.alarms.board.setCondition('backup-failing', problem === null ? [] : [[null, problem]]),
+    );
     if (typeof fleet === 'function') this.opened = this.#openDemo(fleet);
     else {
       this.problems = [...fleet.problems];
@@ -80,11 +94,14 @@ export class Session {
     const { station, workstation, isDemo, problems } = this;
     const starting = isDemo && problems.length === 0;
     const mode = starting ? 'demo' : station ? 'fleet' : 'unconfigured';
+    if (!station) workstation.signIn.refresh();
+    const shift = shiftView(workstation, station?.shift);
     if (station) {
       const summary: Summary = {
         ...station.view.summary(),
         ...this.#about,
         mode,
+        shift,
         settingsProblems: [...problems, ...station.view.problems()],
       };
       return { summary, rows: station.view.rows(), board: station.alarms.board, agents: station.recovery.view() };
@@ -110,13 +127,16 @@ export class Session {
       resumeBlocked: 'There is no link to a fleet.',
       history: workstation.history.status(),
       consoles: [],
+      shift,
     };
     return { summary, rows: [], board: null };
   }
 
   async close(): Promise<void> {
     await this.opened;
-    await this.station?.close();
+    this.webhook?.close();
+    await Promise.all([this.station?.close(), this.backups.close()]);
+    this.workstation.signIn.signOut('the console closed, or changed fleet');
     await Promise.all([this.demo?.close(), this.workstation.history.close()]);
   }
 
@@ -133,6 +153,8 @@ export class Session {
   #join(settings: MeshSettings): void {
     try {
       this.station = new Station({ workstation: this.workstation, settings, role: 'console', onStep: this.#onChange });
+      answerTrustQuestions(this.station);
+      if (!this.isDemo) this.webhook = new WebhookSender(this.station);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.problems.unshift(error.message);

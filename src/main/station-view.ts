@@ -101,9 +101,13 @@ export class StationView {
     const { rosterFile, latch, workstation } = this.#station;
     const unsavedStop =
       latch.saver.problem && `A stop would not outlast a restart of the console: ${latch.saver.problem}`;
-    return [unsavedStop, rosterFile.damage, rosterFile.saver.problem, workstation.operators.problem].flatMap(
-      (problem) => problem ?? [],
-    );
+    return [
+      unsavedStop,
+      rosterFile.damage,
+      rosterFile.saver.problem,
+      workstation.operators.problem,
+      ...this.#station.rosterDesk.problems,
+    ].flatMap((problem) => problem ?? []);
   }
 
   summary(): Omit<Summary, 'mode' | 'settingsProblems'> {
@@ -213,7 +217,7 @@ export class StationView {
         ? rosterFile.damage
         : this.#station.link.isPeerOfRouter?.()
           ? PEER_OF_ROUTER
-          : null;
+          : this.#station.rosterDesk.register.problem;
     return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
   }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { siteOf } from '../mesh/site.ts';
 import { openConsoleLink } from '../mesh/console-link.ts';
 import { newHexId } from '../mesh/ids.ts';
-import { isIdentifier, peerKey } from '../mesh/keys.ts';
+import { ESTOP_KEY, isIdentifier, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
 import { objectIn, type Body, type Message } from '../mesh/messages.ts';
 import { canonicalJson } from '../mesh/python-json.ts';
@@ -23,6 +23,7 @@ import { keepEvidence, type Evidence } from './incidents/evidence.ts';
 import { LinkWatch } from './link-watch.ts';
 import { Credentials, storedSigner } from './operator/credentials.ts';
 import { Recovery } from './recovery/recovery.ts';
+import { RosterDesk } from './roster/roster-desk.ts';
 import { SafetyAlerts } from './safety/alerts.ts';
 import { Commander } from './safety/commander.ts';
 import type { SafetyContext } from './safety/context.ts';
@@ -33,6 +34,8 @@ import { SafetyWatch } from './safety/safety-watch.ts';
 import { Scheduler } from './safety/scheduler.ts';
 import { StopKeeper } from './safety/stop-keeper.ts';
 import { fleetDir } from './settings/fleet-choice.ts';
+import { Proofs } from './shift/proofs.ts';
+import { Shift } from './shift/shift.ts';
 import { StationView } from './station-view.ts';
 import type { Workstation } from './workstation.ts';
 
@@ -51,7 +54,6 @@ export interface StationOptions {
 
 export class Station implements SafetyContext {
   readonly consoleId: string;
-  readonly operator: string;
   readonly settings: MeshSettings;
   readonly workstation: Workstation;
   readonly link: Link;
@@ -61,6 +63,7 @@ export class Station implements SafetyContext {
   readonly credentials: Credentials;
   readonly roster: Roster;
   readonly rosterFile: RosterFile;
+  readonly rosterDesk: RosterDesk;
   readonly consoles = new Consoles();
   readonly scheduler: Scheduler;
   readonly commander: Commander;
@@ -73,10 +76,14 @@ export class Station implements SafetyContext {
   readonly inbound: Inbound;
   readonly view: StationView;
   readonly recovery: Recovery;
+  readonly proofs: Proofs;
+  readonly shift: Shift;
   /** Null for a command, which leaves too soon to capture a stop or to be a witness. */
   readonly evidence: Evidence | null;
   /** Resolves once the keys have been read, or have failed to be. */
   readonly keysRead: Promise<void>;
+  /** Hear what consoles say among themselves. */
+  readonly consoleListeners = new Set<(message: Message<'console'>) => void>();
   readonly #options: StationOptions;
   readonly #resumeFailures: ResumeFailures;
   readonly #ticker: NodeJS.Timeout;
@@ -93,14 +100,13 @@ export class Station implements SafetyContext {
     this.#options = options;
     this.settings = settings;
     this.workstation = workstation;
-    this.operator = workstation.operator;
     this.consoleId = newConsoleId(settings);
     this.identity = settings.tls && new WireIdentity(settings.tls);
     this.linkWatch = new LinkWatch(settings, () => this.link.problem);
     this.latch = new Latch(join(dir, 'stops'), siteOf(settings));
     this.history = new IncidentRecorder(workstation.history, () => this.#openIncident());
     this.credentials = new Credentials({ ...workstation, history: this.history, settings });
-    this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, this.operator);
+    this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, workstation);
     this.alerts = new SafetyAlerts(this, this.alarms.board);
     this.roster = new Roster(this.identity, {
       onArrival: (peer, arrival): void => this.#onArrival(peer, arrival),
@@ -109,6 +115,7 @@ export class Station implements SafetyContext {
       onContested: ({ id }, claims): void => this.alerts.contested(id, claims),
     });
     this.rosterFile = new RosterFile(join(dir, 'roster.json'), this.roster);
+    this.rosterDesk = new RosterDesk(this, dir, role);
     this.scheduler = new Scheduler(settings.limits, (error) => this.fault(error));
     this.commander = new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
     this.keeper = new StopKeeper(this, role === 'console');
@@ -117,9 +124,11 @@ export class Station implements SafetyContext {
     this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);
     this.inbound = new Inbound(this);
     this.view = new StationView(this);
+    this.proofs = new Proofs(join(dir, 'proofs.json'));
+    this.shift = new Shift(this, role === 'console' ? null : join(dir, 'alarms.json'));
     this.recovery = new Recovery({
       dir,
-      operator: this.operator,
+      operator: (what, changes) => workstation.signIn.require(what, { counts: changes }),
       history: this.history,
       signer: async () => this.credentials.signer ?? storedSigner(workstation.keys),
       put: (key, payload): void => this.link.put(key, payload, 'bulk'),
@@ -131,6 +140,7 @@ export class Station implements SafetyContext {
     this.link = (options.openLink ?? openConsoleLink)(settings, subscriptions, {
       onSample: (sample): void => {
         if (!this.recovery.receive(sample)) this.inbound.take(sample);
+        if (sample.key === ESTOP_KEY) this.shift.drill.noteStopHeard(sample);
       },
       onConnectivity: (up): void => this.#onConnectivity(up),
       onFault: (error): void => this.fault(error),
@@ -142,6 +152,10 @@ export class Station implements SafetyContext {
     this.#guarded(() => this.#readFiles());
   }
 
+  get operator(): string {
+    return this.workstation.operator;
+  }
+
   get linkUpAt(): number | null {
     return this.linkWatch.upAt;
   }
@@ -151,37 +165,22 @@ export class Station implements SafetyContext {
   }
 
   /** The stop is on the wire before this does anything else. */
-  stop(): void {
-    this.keeper.press();
+  stop(asDrill = false): void {
+    this.keeper.press(asDrill);
     this.#guarded(() => this.view.assess(performance.now()));
     void this.latch.saver.flush();
   }
 
   stopPeer(id: string): void {
     this.keeper.enforcer.stopOne(this.requirePeer(id));
+    this.shift.drill.interrupt(`a real stop was pressed for ${id}`);
     const summary = `Sent a stop to ${id} alone; this is not a lockout`;
     this.history.record({ kind: 'stop.single', severity: 'warning', summary, peer: id, actor: this.operator });
     if (this.linkUpAt === null) throw new Refusal('Nothing sent: the link is down. Use the hardware stop.');
   }
 
-  async retirePeer(id: string): Promise<void> {
-    const requireGone = (): Peer => {
-      const peer = this.requirePeer(id);
-      if (peer.isLive) throw new Refusal(`${id} is live. Only a peer that has left can be retired.`);
-      return peer;
-    };
-    requireGone();
-    await this.history.recordDurably({
-      kind: 'peer.retired',
-      severity: 'warning',
-      summary: `Retired ${id}`,
-      peer: id,
-      actor: this.operator,
-    });
-    this.rosterFile.retire(requireGone());
-    this.wake();
-    await this.rosterFile.saver.flush();
-    if (this.rosterFile.saver.problem) throw new Refusal(this.rosterFile.saver.problem);
+  retirePeer(id: string): Promise<void> {
+    return this.rosterDesk.retire(id);
   }
 
   requirePeer(id: string): Peer {
@@ -197,6 +196,7 @@ export class Station implements SafetyContext {
   takeConsoleMessage(message: Message<'console'>): void {
     this.watch.takeConsoleMessage(message);
     this.evidence?.witness.take(message);
+    for (const listener of this.consoleListeners) listener(message);
   }
 
   noteOwnEnvelope(key: string, text: string): void {
@@ -235,6 +235,7 @@ export class Station implements SafetyContext {
 
   async close(): Promise<void> {
     if (this.#closed) return;
+    const drillEnded = this.shift.drill.close();
     this.resumer.cancel('the console was closed');
     this.#closed = true;
     this.recovery.close();
@@ -243,6 +244,7 @@ export class Station implements SafetyContext {
     this.scheduler.clear();
     if (this.keeper.phase.name === 'enforcing') this.latch.markTended();
     this.rosterFile.saver.touch();
+    await drillEnded;
     this.#recordSelf('closed');
     await Promise.all([this.evidence?.close(), this.link.close(), this.save(), this.keysRead]);
   }
@@ -254,6 +256,8 @@ export class Station implements SafetyContext {
     this.roster.age(now);
     this.view.assess(now);
     this.keeper.step(now);
+    this.proofs.noteStops(this.peers.values());
+    this.#guarded(() => this.rosterDesk.step(now));
     this.#options.onStep?.();
   }
 
@@ -268,6 +272,8 @@ export class Station implements SafetyContext {
     if (ticks % 2 !== 0) return;
     if (this.#options.role === 'console') this.#announce();
     this.#readFiles();
+    this.shift.tick();
+    this.resumer.unchecked.settle();
     if (ticks % (SAVE_ROSTER_MS / TICK_MS) === 0) this.rosterFile.saver.touch();
     void this.save();
   }
@@ -281,6 +287,7 @@ export class Station implements SafetyContext {
   /** The command line and the console work side by side on one data folder. */
   #readFiles(): void {
     this.workstation.operators.refresh();
+    this.credentials.refresh();
     this.rosterFile.merge();
     const { stops, elsewhere, releases } = this.latch.readNews();
     for (const record of releases) this.keeper.release(record);
@@ -289,11 +296,12 @@ export class Station implements SafetyContext {
     else if (elsewhere.length > 0 && this.#ticks === 0 && this.#options.role === 'console') {
       this.keeper.restore(elsewhere, 'it was pressed for a fleet at another address');
     }
+    this.rosterDesk.readFiles();
   }
 
   async save(): Promise<void> {
-    const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver];
-    await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save()]);
+    const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver, this.proofs.saver];
+    await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save(), this.rosterDesk.holds.save()]);
   }
 
   #onConnectivity(up: boolean): void {

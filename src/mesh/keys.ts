@@ -5,7 +5,7 @@ export const ESTOP_KEY = 'strands/safety/estop';
 export const RESUME_KEY = 'strands/safety/resume';
 
 /** Consoles talk among themselves here, clear of the fleet's rate filters. */
-export type ConsoleTopic = 'ask-resumes' | 'resume-record' | 'witness';
+export type ConsoleTopic = 'ask-resumes' | 'resume-record' | 'witness' | 'holds' | 'approval' | 'drill' | 'trust';
 export const consoleKey = (topic: ConsoleTopic | '*'): string => `allstop/consoles/${topic}`;
 
 export type TelemetryTopic = 'state' | 'pose' | 'odom' | 'health';
@@ -17,6 +17,8 @@ export const TELEMETRY_TOPICS: readonly TelemetryTopic[] = ['state', 'pose', 'od
  */
 export const peerKey = (peer: string, topic: TelemetryTopic | 'presence' | 'cmd' | 'safety/event'): string =>
   `strands/${peer}/${topic}`;
+
+export const cameraKey = (peer: string, camera: string): string => `strands/${peer}/camera/${camera}`;
 
 export const replyKey = (asker: string, responder: string, turn: string): string =>
   `strands/${asker}/response/${responder}/${turn}`;

@@ -22,7 +22,10 @@ export type AlarmKind =
   | 'identity-conflict'
   | 'agent-key-changed'
   | 'issuer-flood'
-  | 'certificate-expiring';
+  | 'certificate-expiring'
+  | 'held-peer-active'
+  | 'webhook-failing'
+  | 'backup-failing';
 
 /** One message as it was seen, for showing an original beside its repeat. */
 export interface Evidence {

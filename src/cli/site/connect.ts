@@ -9,7 +9,7 @@ import { profileSchema, type Profile } from '../../shared/profile.ts';
 import type { CommonOptions } from '../context.ts';
 import { rollCall, withStation, withWorkstation } from '../fleet/join.ts';
 import { UsageError, type Outcome } from '../output.ts';
-import { savedFleets } from './fleets.ts';
+import { requireOperator, savedFleets } from './fleets.ts';
 
 export type ConnectOptions = Partial<Record<'name' | 'namespace' | 'ca' | 'cert' | 'key' | 'acl' | 'scheme', string>> &
   Partial<Record<'unencrypted' | 'acceptInsecure' | 'routers', boolean>>;
@@ -51,10 +51,11 @@ export async function connect(
   const resolved = resolveSettings(further ? withoutFleetVariables(process.env) : options.home.env, profile);
   if (!resolved.settings) throw new UsageError(resolved.problems.join(' '));
   const exposure = exposureOf(resolved.settings);
+  const operator = await requireOperator(options, further ? 'add a fleet' : 'change the fleet');
   const home = further ? await fleets.add(profile) : options.home;
   if (!further) await fleets.save(home, profile);
   return withWorkstation({ ...options, home }, (workstation) => {
-    recordProfile(workstation, profile);
+    recordProfile({ ...workstation, operator }, profile);
     return withStation(workstation, resolved, async (station) => {
       await rollCall(station);
       const { link, peers } = station.view.summary();

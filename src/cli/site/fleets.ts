@@ -5,10 +5,19 @@ import { SavedFleets } from '../../main/settings/saved-fleets.ts';
 import type { CommonOptions } from '../context.ts';
 import { withWorkstation } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
+import { signIn } from '../shift/sign-in.ts';
 
 export function savedFleets({ dataDir, demo }: CommonOptions): SavedFleets {
   if (demo) throw new UsageError('--demo needs no profile.');
   return new SavedFleets(dataDir, process.env);
+}
+
+/** Where the active fleet has named operators, only one of them may point the workstation elsewhere. */
+export function requireOperator(options: CommonOptions, what: string): Promise<string> {
+  return withWorkstation(options, async (workstation) => {
+    await signIn(workstation);
+    return workstation.signIn.require(what);
+  });
 }
 
 export function list(options: CommonOptions): Outcome {
@@ -37,8 +46,9 @@ export async function use(options: CommonOptions, wanted: string): Promise<Outco
   const fleets = savedFleets(options);
   const home = fleets.destination(options.home, wanted);
   const fleet = fleets.find(home.id);
+  const operator = await requireOperator(options, 'switch to another fleet');
   await fleets.remember(home.id);
-  await record({ ...options, home }, `Switched to the fleet "${fleet.name}"`);
+  await record({ ...options, home }, operator, `Switched to the fleet "${fleet.name}"`);
   const lines = [`${fleet.name} is now the active fleet. A console that is open stays on the fleet it shows.`];
   const here = activeHome(options.dataDir, process.env).id;
   if (here !== home.id)
@@ -47,14 +57,16 @@ export async function use(options: CommonOptions, wanted: string): Promise<Outco
 }
 
 export async function remove(options: CommonOptions, wanted: string): Promise<Outcome> {
-  const fleet = await savedFleets(options).remove(options.home, wanted);
-  await record(options, `Removed the fleet profile "${fleet.name}"`);
+  const fleets = savedFleets(options);
+  const operator = await requireOperator(options, 'remove a fleet');
+  const fleet = await fleets.remove(options.home, wanted);
+  await record(options, operator, `Removed the fleet profile "${fleet.name}"`);
   return { value: fleet, lines: [`Removed ${fleet.name}. Its history and keys stay in ${fleet.dir}.`] };
 }
 
-function record(options: CommonOptions, summary: string): Promise<void> {
+function record(options: CommonOptions, operator: string, summary: string): Promise<void> {
   return withWorkstation(options, (workstation) => {
-    recordFleetChange(workstation, summary);
+    recordFleetChange({ ...workstation, operator }, summary);
     return Promise.resolve();
   });
 }

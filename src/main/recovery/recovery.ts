@@ -21,7 +21,8 @@ const FIND_OUT_PAUSE_MS = 1000;
 
 export interface RecoveryOptions {
   dir: string;
-  operator: string;
+  /** A name, or the gate that gives one and throws a `Refusal` while nobody is signed in. */
+  operator: string | ((what: string, changes: boolean) => string);
   history: Recorder;
   /** Rejects with a `Refusal` if the key store cannot be read. */
   signer(): Promise<Signer>;
@@ -38,7 +39,7 @@ export interface Patience {
 
 export type RecoveryHandlers = {
   [Name in RequestName]: (input: { peer: string; args: RequestArguments<Name> }) => Promise<RecoveryResults[Name]>;
-} & { trustAgentKey: (input: { peer: string; key: string }) => Promise<null> };
+} & { trustAgentKey: (input: { peer: string; key: string }) => Promise<null>; knownAgents: () => string[] };
 
 /** What the history says of a change that went through, where there is more to say than "done". */
 const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => string } = {
@@ -58,8 +59,9 @@ export function recoveryHandlers(current: () => Recovery): RecoveryHandlers {
     ({ peer, args }: { peer: string; args: RequestArguments<RequestName> }) => current().ask(peer, name, args),
   ]);
   return {
-    ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey'>),
+    ...(Object.fromEntries(asking) as Omit<RecoveryHandlers, 'trustAgentKey' | 'knownAgents'>),
     trustAgentKey: ({ peer, key }) => current().trust(peer, key),
+    knownAgents: () => current().knownAgents(),
   };
 }
 
@@ -93,6 +95,11 @@ export class Recovery {
     return true;
   }
 
+  /** Every peer whose agent this console has ever heard, silent ones included. */
+  knownAgents(): string[] {
+    return this.#directory.knownPeers();
+  }
+
   view(): AgentView[] {
     this.#unanswered.takeUp();
     const entries = [...this.#directory.entries].sort(([a], [b]) => (a < b ? -1 : 1));
@@ -109,8 +116,10 @@ export class Recovery {
     args: RequestArguments<Name>,
     patience?: Patience,
   ): Promise<Outcome<RequestResult<Name>>> {
-    const { operator, history } = this.#options;
+    const { history } = this.#options;
     const { title, changes } = agentRequests[name];
+    // An agent answers only signed requests, so even looking takes the operator's key.
+    const operator = this.#operatorFor(title, changes);
     const question = { id: newHexId(), action: name, args, operator, signer: await this.#options.signer() };
     const note = (kind: string, text: string, more: object = {}): NewRecord => ({
       kind: `recovery.${kind}`,
@@ -174,6 +183,11 @@ export class Recovery {
     this.#unanswered.close();
   }
 
+  #operatorFor(what: string, changes: boolean): string {
+    const { operator } = this.#options;
+    return typeof operator === 'string' ? operator : operator(what, changes);
+  }
+
   async #find(peer: string): Promise<Outcome<Sighted>> {
     const deadline = performance.now() + LISTEN_MS;
     for (;;) {
@@ -201,7 +215,8 @@ export class Recovery {
   }
 
   async trust(peer: string, key: string): Promise<null> {
-    const { history, operator: actor } = this.#options;
+    const { history } = this.#options;
+    const actor = this.#operatorFor("trust an agent's key", true);
     const summary = `Trusted the new key of the agent on ${peer}: ${key}`;
     await this.#directory.trust(peer, key, () =>
       history.recordDurably({ kind: 'recovery.key-trusted', severity: 'warning', peer, actor, summary }),

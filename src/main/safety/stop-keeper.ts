@@ -55,7 +55,7 @@ export class StopKeeper {
     return unlessFuture(this.#latestStopAt);
   }
 
-  press(): void {
+  press(drill = false): void {
     const pressedAt = performance.now();
     const unhindered = this.enforcer.broadcastNow();
 
@@ -68,9 +68,10 @@ export class StopKeeper {
     const epoch = latch.stops[0]?.epoch ?? id;
     latch.holdPressed({ id, epoch, issuer: consoleId, operator, local: true, at: Date.now(), delivered: false });
     this.#enforce(pressedAt, true, linkUpAt === null ? null : unhindered ? 'clear' : 'crowded');
-    const summary =
-      linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : 'Pressed stop for the fleet';
-    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail: { stopId: id } });
+    const sent = drill ? 'Pressed stop for the fleet, as a drill' : 'Pressed stop for the fleet';
+    const summary = linkUpAt === null ? 'Pressed stop with no link; nothing was sent yet' : sent;
+    const detail = { stopId: id, ...(drill && { drill }) };
+    history.record({ kind: 'stop.pressed', severity: 'critical', summary, actor: operator, detail });
   }
 
   /** A stop that is new to us, off the wire. `fresh` says that this is its first announcement. */

@@ -1,9 +1,12 @@
 import { useCallback, useState, type ReactNode } from 'react';
 import type { Reply } from '../../shared/contract.ts';
 import type { SettingsView } from '../../shared/view.ts';
+import { BackupCard } from '../backup/BackupCard.tsx';
 import { bridge } from '../bridge.ts';
+import { SignInCard } from '../shift/parts.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
+import { goTo } from '../state/navigation.ts';
 import { Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { AddFleetForm, ConnectForm } from './ConnectForm.tsx';
@@ -26,7 +29,12 @@ async function readSettings(
 export function SettingsScreen(): ReactNode {
   const mode = useView((store) => store.summary?.mode);
   const fleetId = useView((store) => store.summary?.fleetId);
-  const read = useCallback(() => readSettings(mode === undefined || mode === 'demo', fleetId), [mode, fleetId]);
+  const operator = useView((store) => store.summary?.operator);
+  // Each operator has keys of their own, so they are read again when another signs in.
+  const read = useCallback(
+    () => readSettings(operator === undefined || mode === 'demo', fleetId),
+    [mode, operator, fleetId],
+  );
   const saved = useQuery(readFleets, FLEETS_EVERY_MS);
   const [adding, setAdding] = useState(false);
   const { value: settings, error, refresh } = useQuery(read);
@@ -34,6 +42,9 @@ export function SettingsScreen(): ReactNode {
     <div className="screen">
       <Toolbar title="Settings">
         {mode === 'demo' && <span className="muted line">Keys and operators shown here are the demo’s own.</span>}
+        <button type="button" className="button push" onClick={goTo('shift')}>
+          Shifts…
+        </button>
       </Toolbar>
       <Scroller title="Settings" className="columns">
         <Failure error={error ?? saved.error} />
@@ -57,6 +68,7 @@ export function SettingsScreen(): ReactNode {
               />
             )}
             <div className="stack">
+              <SignInCard />
               {saved.value && saved.value.fleets.length > 0 && (
                 <Fleets
                   saved={saved.value}
@@ -72,6 +84,7 @@ export function SettingsScreen(): ReactNode {
                 <ResumeCredential key={settings.dataDir} settings={settings} onSaved={refresh} />
               )}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
+              <BackupCard demo={settings.demo} />
             </div>
           </>
         )}

@@ -1,0 +1,23 @@
+import { Refusal } from '../../shared/refusal.ts';
+import type { webhookActions } from '../../shared/webhook.ts';
+import type { Handlers } from '../handlers.ts';
+import type { Session } from '../session.ts';
+import type { Workstation } from '../workstation.ts';
+import { NOT_IN_DEMO, readSettings, removeWebhook, setWebhook, testWebhook } from './store.ts';
+
+export function webhookHandlers(session: Session): Handlers<keyof typeof webhookActions> {
+  const real = (): Workstation => {
+    if (session.isDemo) throw new Refusal(NOT_IN_DEMO);
+    return session.workstation;
+  };
+  const signedIn = (): Workstation => {
+    session.workstation.signIn.require('change the webhook');
+    return real();
+  };
+  return {
+    webhook: () => ({ settings: readSettings(real()), delivery: null }),
+    setWebhook: (input) => setWebhook(signedIn(), input),
+    removeWebhook: () => removeWebhook(signedIn()),
+    testWebhook: () => testWebhook(real()),
+  };
+}
