@@ -49,6 +49,8 @@ export class StoppablePeer {
   readonly #file: StateFile<Hold>;
   readonly #peer: MeshPeer;
   readonly #identity: WireIdentity | null;
+  /** Lets a console that cannot see Zenoh ids tell two agents with one id apart. */
+  readonly #process = newHexId();
   #hold: Hold;
   #saved: string;
   #holdProblem: string | null = null;
@@ -127,6 +129,7 @@ export class StoppablePeer {
       task_status: this.#activity,
       keeps_lockout: true,
       allstop_holds: this.holds.ids,
+      allstop_process: this.#process,
       timestamp: wireTime(),
     };
     this.#publish(peerKey(id, 'presence'), { ...about, ...state });

@@ -31,7 +31,7 @@ export function peerRow(peer: Peer, limits: Limits, now: number): PeerRow {
 
 export function peerWarnings(peer: Peer, limits: Limits, now: number): string[] {
   const warnings = peer.degraded.map((probe) => `It cannot read its own ${clipped(probe, 40)}.`);
-  if (now < peer.contestedUntil) warnings.push('Two Zenoh sessions are using this id.');
+  if (now < peer.contestedUntil) warnings.push('Two peers are using this id.');
   if (peer.presence.connected === false) warnings.push('It is not connected to its hardware.');
   const skew = skewWarning(peer.clockSkewS, limits);
   return skew ? [skew, ...warnings] : warnings;

@@ -43,8 +43,10 @@ export class Peer {
   wireId: WireId = undefined;
   /** It has shown a presence signed by the fleet's CA, so its replies must be signed too. */
   signs = false;
-  /** Two Zenoh sessions are using its id, so we cannot tell whose evidence is whose. */
+  /** Two processes are using its id, so we cannot tell whose evidence is whose. */
   contestedUntil = -Infinity;
+  /** A heartbeat came out of turn, which is either a stall or the first sign of that. */
+  doubtedUntil = -Infinity;
   clockSkewS: number | null = null;
   roundTripMs: number | null = null;
 

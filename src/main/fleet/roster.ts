@@ -4,6 +4,7 @@ import { finite, type Message } from '../../mesh/messages.ts';
 import { sightingOf, type Sighting } from '../../mesh/receiver.ts';
 import type { WireIdentity } from '../../mesh/wire-identity.ts';
 import { LOST_MS, Peer, STALE_MS } from './peer.ts';
+import { TwinWatch } from './twins.ts';
 
 export const MAX_PEERS = 10_000;
 /**
@@ -14,6 +15,8 @@ const HEARTBEAT_S = 0.5;
 const OFF_BEAT_S = 0.02;
 const MISSED_BEAT_S = 0.4;
 const CONTESTED_MS = 3000;
+/** Long enough for a second process, if there is one, to be heard again. */
+const DOUBTED_MS = 600;
 
 /** `returned` covers a restart that we cannot prove: after any break, a peer is treated as new. */
 export type Arrival = 'joined' | 'returned' | 'restarted';
@@ -30,6 +33,7 @@ interface Heartbeat {
   usualGapS: number;
   /** The session that held this id before, and when it was replaced. */
   ousted: { wireId: WireId; at: number } | null;
+  twins: TwinWatch;
 }
 
 export class Roster {
@@ -75,7 +79,7 @@ export class Roster {
 
   /** Returns false if the presence was refused: a signed peer is not replaced by an unsigned claim while it lives. */
   takePresence(peer: Peer, message: Message<'presence'>, now: number): boolean {
-    const heartbeat = this.#heartbeats.get(peer) ?? { latest: message, usualGapS: Infinity, ousted: null };
+    const heartbeat = this.#heartbeats.get(peer) ?? firstHeartbeat(message);
     const replaced = peer.wireId !== undefined && message.wireId !== peer.wireId;
     if (replaced || heartbeat.latest === message) {
       const signed = this.#identity?.isSignedBy(peer.id, message) ?? false;
@@ -91,7 +95,9 @@ export class Roster {
     const cameBack = replaced && ousted !== null && ousted.wireId === message.wireId && now - ousted.at < LOST_MS;
     if (replaced) heartbeat.ousted = { wireId: peer.wireId, at: now };
     peer.wireId = message.wireId;
-    if (cameBack) {
+    const company = message.wireId ? 'alone' : heartbeat.twins.take(message.body);
+    if (company === 'maybe') peer.doubtedUntil = now + DOUBTED_MS;
+    if (cameBack || company === 'twins') {
       peer.contestedUntil = now + CONTESTED_MS;
       this.#contest(peer, heartbeat.latest, message);
     } else if (replaced) this.#arrive(peer, 'restarted', now);
@@ -144,6 +150,10 @@ export class Roster {
       claim(rival),
     ]);
   }
+}
+
+function firstHeartbeat(latest: Message<'presence'>): Heartbeat {
+  return { latest, usualGapS: Infinity, ousted: null, twins: new TwinWatch() };
 }
 
 /** How far this heartbeat is from the peer's usual rhythm, by its own clock. */

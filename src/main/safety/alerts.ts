@@ -145,7 +145,7 @@ export class SafetyAlerts {
 
   contested(peer: string, [held, rival]: [Sighting, Sighting]): void {
     const rivals =
-      rival.wireId === undefined
+      !rival.wireId && !held.wireId
         ? 'Two senders'
         : `Zenoh ids ${held.wireId ?? '(none)'} and ${rival.wireId ?? '(none)'}`;
     const cause = attributed(`${rivals} both claim to be ${peer}.`, rival);

@@ -148,6 +148,8 @@ export class StopAttempt {
     }
     const waiting = now < Math.max(brakingEndsAt, settledAt.heardAt) + EVIDENCE_MS;
     const finding = weighEvidence(peer, settledAt, brakingEndsAt, waiting, now);
+    if (finding.sound && now < peer.doubtedUntil)
+      return { state: 'acknowledged', detail: 'Checking that only one peer uses this id', pending: true };
     if (!finding.sound || !this.awaitsStopAfterLock) return finding;
     return { state: 'acknowledged', detail: 'Locked, but it has not answered a stop since', pending: waiting };
   }
