@@ -19,12 +19,12 @@ const urgent = command === 'stop' && existsSync(cli);
 
 await reportingSetupErrors(async () => {
   if (urgent && !haveNode()) {
-    throw new SetupError('Nothing sent: this Node is too old. Use the hardware stop, then run "npm run setup".');
+    throw new SetupError('Nothing sent: this Node is too old. Use the hardware stop, then run "allstop doctor".');
   }
   if (!isNewEnough()) process.exit(await rerunOnNewerNode());
   // A checkpoint comes before each of an agent's edits, and needs no Zenoh.
   if (urgent || (command === 'checkpoint' && existsSync(cli))) return;
-  await (await import('./setup/zenoh.mjs')).tryForZenoh();
+  await (await import('./setup/zenoh.mjs')).tryForZenoh({ evenIfItJustFailed: command === 'doctor' });
   // An installed package comes built, and without the means to build.
   if (!existsSync(join(ROOT, 'electron.vite.config.ts'))) return;
   const { PATH } = process.env;

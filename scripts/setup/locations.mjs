@@ -1,4 +1,4 @@
-/** Where set-up puts things. It has no dependency, because it is read before any package is installed. */
+/** Where set-up and the installers put things. It has no dependency, because it is read before any package is installed. */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -31,4 +31,27 @@ export function zenohLibraryIn(folder) {
   return ['lib/libzenohc.so', 'lib/libzenohc.dylib', 'Library/bin/zenohc.dll', 'bin/zenohc.dll']
     .map((file) => join(folder, file))
     .find((path) => existsSync(path));
+}
+
+/**
+ * The resources of the app that an installer made, or null in a checkout or an npm package. The window's code is in
+ * `app.asar` there, the command's is in `cli`, and Node and libzenohc are in `runtime`.
+ * @returns {string | null}
+ */
+export function appResources() {
+  // This file is two folders deep both as source and in the build.
+  const folder = join(import.meta.dirname, '..', '..', '..');
+  return existsSync(join(folder, 'app.asar')) && existsSync(join(folder, 'runtime')) ? folder : null;
+}
+
+/**
+ * The program and first argument that run one of the build's entries in the app's own Node. The app's Electron will not
+ * act as Node, and Node cannot read `app.asar`.
+ * @param {string} resources
+ * @param {string} entry
+ * @returns {[string, string]}
+ */
+export function appCommand(resources, entry = 'cli') {
+  const node = join(resources, 'runtime', 'bin', process.platform === 'win32' ? 'node.exe' : 'node');
+  return [node, join(resources, 'cli', 'out', 'main', `${entry}.js`)];
 }

@@ -92,6 +92,7 @@ describe('the allstop command', () => {
     expect(await runNode([command, 'peers'], env)).toEqual({ code: 0, stdout: 'peers\n', stderr: '' });
     expect(stderr).toMatch(/HTTP 404.*ALLSTOP_LIBZENOHC/);
     expect(stderr).not.toMatch(/^\s+at /m);
+    expect((await runNode([command, 'doctor'], env)).stderr).toBe(stderr);
   });
 
   test('takes libzenohc from a release archive where there is no conda', async () => {

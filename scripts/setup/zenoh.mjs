@@ -59,16 +59,17 @@ export async function ensureZenoh() {
 /**
  * For a launch, which goes on without the library: a gateway needs none, and the native link says what it lacks. A
  * machine that cannot get it is not made to wait for the attempt every time.
+ * @param {{ evenIfItJustFailed: boolean }} options
  */
-export async function tryForZenoh() {
+export async function tryForZenoh({ evenIfItJustFailed }) {
   const failure = cachePath(`${ZENOH_FOLDER}.failed`);
   const failedAt = statSync(failure, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity;
-  if (process.env.ALLSTOP_GATEWAY || Date.now() - failedAt < RETRY_AFTER_MS) return;
+  if (process.env.ALLSTOP_GATEWAY || (!evenIfItJustFailed && Date.now() - failedAt < RETRY_AFTER_MS)) return;
   try {
     await ensureZenoh();
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    say(`${error.message} Until then, only a fleet behind a gateway can be reached. "npm run setup" tries again.`);
+    say(`${error.message} Until then, only a fleet behind a gateway can be reached. "allstop doctor" tries again.`);
     writeFileSync(failure, '');
   }
 }
