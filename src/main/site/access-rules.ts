@@ -2,6 +2,7 @@
  * A site's Zenoh ACL. A subject is the certificate at the far end of a link: `ingress` is what it may send, and `egress`
  * what it may be sent. Members also link directly, past the routers, so each of them enforces the rules too.
  */
+import { HOLDS_KEY } from '../../mesh/holds/wire.ts';
 import { BROADCAST_KEY, consoleKey, ESTOP_KEY, peerKey, replyKey, RESUME_KEY } from '../../mesh/keys.ts';
 import { answerKey, requestKey, statusKey } from '../../mesh/recovery/wire.ts';
 import { ROLES, withRole, type Plan, type Role } from './plan.ts';
@@ -12,9 +13,10 @@ interface Grant {
 }
 
 const EVERY_PEER_HEARS = [peerKey('*', 'presence'), BROADCAST_KEY, ESTOP_KEY, RESUME_KEY];
+// An agent repeats the holds on it, and is answered with any release that it missed. A release needs a signature.
 const AGENT: Grant = {
-  sends: [ESTOP_KEY, answerKey('*'), consoleKey('witness')],
-  hears: [...EVERY_PEER_HEARS, consoleKey('witness')],
+  sends: [ESTOP_KEY, answerKey('*'), consoleKey('witness'), HOLDS_KEY],
+  hears: [...EVERY_PEER_HEARS, consoleKey('witness'), HOLDS_KEY],
 };
 
 /** What a role may do beyond the keys that bear a member's own name. */
