@@ -5,6 +5,7 @@ import type { Sample, Subscription } from '../../mesh/link.ts';
 import { Asker, type Question } from '../../mesh/recovery/asker.ts';
 import { AGENTS_ROOT, FIND_OUT, statusKey } from '../../mesh/recovery/wire.ts';
 import type { Signer } from '../../mesh/signing.ts';
+import { revokedText } from '../../shared/agent-keys.ts';
 import { placeText, resultText } from '../../shared/checkpoints.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { agentRequests, failure, PROBLEMS, REQUEST_NAMES } from '../../shared/recovery.ts';
@@ -50,6 +51,7 @@ const RESULT_TEXT: { [Name in RequestName]?: (result: RequestResult<Name>) => st
   rewind: (result) => `${result.outcome}, ${resultText(result)}; kept as rewind ${result.id}`,
   forkSession: ({ id }) => `the new session is ${id}`,
   startRun: ({ pid }) => `running as pid ${pid}`,
+  revokeKey: revokedText,
 };
 
 /** The console's actions. `current` refuses while there is no fleet. */
