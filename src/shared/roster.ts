@@ -42,6 +42,8 @@ export const bareEntry = (id: string): RosterEntry => ({
 /** "Cell A" and "cell a" are one group, or a hold would miss a robot for a capital letter or a pasted space. */
 export const groupKey = (name: string): string => name.normalize('NFKC').replace(/\s+/g, ' ').toLowerCase();
 export const sameGroup = (left: string, right: string): boolean => groupKey(left) === groupKey(right);
+export const isInGroup = (entry: Pick<RosterEntry, 'groups'> | null | undefined, group: string): boolean =>
+  entry?.groups.some((one) => sameGroup(one, group)) ?? false;
 export const groupsIn = (text: string): string[] => text.split(/[,;]/).flatMap((group) => group.trim() || []);
 
 export interface RosterLine extends RosterEntry {
@@ -76,6 +78,13 @@ export interface PeerHold {
   enforcedBy: 'agent' | 'console';
   detail: string;
   holds: HoldSummary[];
+}
+
+export interface HoldsStatus {
+  /** `unsafe` calls for the hardware stop: a held peer is live, and has not been seen at rest. */
+  outcome: 'held' | 'doubtful' | 'unsafe';
+  headline: string;
+  advice: string;
 }
 
 export interface CameraFrame {

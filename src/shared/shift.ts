@@ -1,5 +1,6 @@
 /** What a screen can ask about named operators, handovers and drills. */
 import { z } from 'zod';
+import type { HoldsStatus } from './roster.ts';
 
 /** Stands for the operator in a record made while nobody is signed in. */
 export const UNATTRIBUTED = 'unattributed';
@@ -52,6 +53,8 @@ export interface ShiftView {
   /** Other consoles' requests. */
   toApprove: ApprovalRequest[];
   drill: DrillNotice | null;
+  /** Null while nothing is held. */
+  holds: HoldsStatus | null;
 }
 
 export interface DrillCheck {

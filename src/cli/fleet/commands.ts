@@ -7,10 +7,15 @@ import { table, type Outcome } from '../output.ts';
 import { byId, fleetLine, fleetOf, milliseconds } from './format.ts';
 import { withFleet } from './join.ts';
 
-export function peers(options: CommonOptions): Promise<Outcome> {
+export function peers(options: CommonOptions, { group }: { group?: string } = {}): Promise<Outcome> {
   return withFleet(options, (station) => {
-    const rows = station.view.rows().sort(byId);
-    const { link, stop, peers: counts, consoles } = station.view.summary();
+    const members = group === undefined ? null : new Set(station.rosterDesk.register.requireGroup(group));
+    const rows = station.view
+      .rows()
+      .filter(({ id }) => members?.has(id) ?? true)
+      .sort(byId);
+    const live = rows.filter(({ liveness }) => liveness === 'live').length;
+    const { link, stop, consoles } = station.view.summary();
     const heard = ({ lastHeardAt }: PeerRow): string =>
       lastHeardAt === null ? 'now' : `${Math.round((Date.now() - lastHeardAt) / 1000)} s ago`;
     const lines = [
@@ -33,13 +38,13 @@ export function peers(options: CommonOptions): Promise<Outcome> {
       ...rows.flatMap(({ id, hold }) =>
         (hold?.holds ?? []).map(({ owner, reason }) => `${id}: a hold by ${owner}: ${reason}`),
       ),
-      `${countOf(counts.total, 'peer')}, ${counts.live} live. ${link.detail}`.trim(),
+      `${countOf(rows.length, 'peer')}, ${live} live. ${link.detail}`.trim(),
       ...(stop?.held ?? []).map(
         ({ issuer, operator, at }) => `A stop by ${operator ?? issuer} is held since ${new Date(at).toISOString()}.`,
       ),
     ];
     const value = { link, peers: rows, heldStops: stop?.held ?? [], consoles };
-    return Promise.resolve({ value, lines, failed: counts.live === 0 });
+    return Promise.resolve({ value, lines, failed: live === 0 });
   });
 }
 

@@ -12,6 +12,7 @@ import { modifiedAt, readJsonFile, Saver, writeJsonFile } from '../json-file.ts'
 
 /** Two changes can share one timestamp, so a folder is read for this long after it last changed. */
 const SETTLE_MS = 3000;
+const REMEDY = 'Find the holds in the history, place again any that is not shown, and delete that file.';
 
 export class HoldFiles {
   readonly saver = new Saver(() => this.#save());
@@ -29,7 +30,7 @@ export class HoldFiles {
   get problems(): string[] {
     const { problem } = this.saver;
     return [
-      ...(this.#damage ? [`A hold may be missing: ${this.#damage}`] : []),
+      ...(this.#damage ? [`A hold may be missing: ${this.#damage}. ${REMEDY}`] : []),
       ...(problem ? [`A hold or release would not outlast a restart: ${problem}`] : []),
     ];
   }

@@ -7,12 +7,19 @@ import { digestOf, isSigned, makeHold, makeRelease, REPEAT_HOLDS_MS } from '../.
 import type { Hold, HoldSender } from '../../mesh/holds/wire.ts';
 import type { Body } from '../../mesh/messages.ts';
 import { Refusal } from '../../shared/refusal.ts';
-import { targetText, type HoldListing, type HoldSummary, type HoldTarget } from '../../shared/roster.ts';
+import {
+  targetText,
+  type HoldListing,
+  type HoldsStatus,
+  type HoldSummary,
+  type HoldTarget,
+} from '../../shared/roster.ts';
 import type { NewRecord } from '../audit/recorder.ts';
 import type { Register } from '../roster/register.ts';
 import type { Station } from '../station.ts';
 import { HoldEnforcer } from './hold-enforcer.ts';
 import { HoldFiles } from './hold-files.ts';
+import { holdsStatus } from './holds-status.ts';
 
 /** A hold may have been released while we could not hear, so on a new link we ask before we stop anyone for it. */
 const CATCH_UP_MS = 900;
@@ -61,6 +68,10 @@ export class Holds {
     return [...all.values()].sort((left, right) => left.at - right.at);
   }
 
+  status(): HoldsStatus | null {
+    return holdsStatus(this.list(), this.#station.peers, this.files.problems);
+  }
+
   /** The other consoles that have shown that they keep this hold. */
   consolesKeeping(id: string): string[] {
     return [...this.#keepers.values()].flatMap((keeper) =>
@@ -71,8 +82,7 @@ export class Holds {
   /** Like a stop, a hold needs no proof and waits for no record. */
   async place(target: HoldTarget, reason: string): Promise<HoldListing> {
     const { operator, credentials, history, peers } = this.#station;
-    const members = target.kind === 'group' ? this.#register.membersOf(target.name) : [target.name];
-    if (members.length === 0) throw new Refusal(`No peer in the roster is in the group "${target.name}".`);
+    const members = target.kind === 'group' ? this.#register.requireGroup(target.name) : [target.name];
     if (target.kind === 'peer' && !peers.has(target.name) && !this.#register.entries.has(target.name)) {
       throw new Refusal(`There is no peer "${target.name}" in the roster.`);
     }

@@ -3,7 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
-import { MAX_ROSTER_ENTRIES, rosterEntrySchema, sameGroup, type RosterEntry } from '../../shared/roster.ts';
+import { MAX_ROSTER_ENTRIES, isInGroup, rosterEntrySchema, type RosterEntry } from '../../shared/roster.ts';
 import { modifiedAt, readJsonFile, writeJsonFile } from '../json-file.ts';
 
 const MAX_RENAMES = 1000;
@@ -39,9 +39,16 @@ export class Register {
   }
 
   membersOf(group: string): string[] {
-    return [...this.entries.values()].flatMap(({ id, groups }) =>
-      groups.some((one) => sameGroup(one, group)) ? id : [],
-    );
+    return [...this.entries.values()].flatMap((entry) => (isInGroup(entry, group) ? entry.id : []));
+  }
+
+  /** Its members, or a `Refusal` that names the groups that there are. */
+  requireGroup(group: string): string[] {
+    const members = this.membersOf(group);
+    if (members.length > 0) return members;
+    const groups = [...new Set([...this.entries.values()].flatMap((entry) => entry.groups))];
+    const known = groups.length > 0 ? ` Its groups are: ${groups.slice(0, 20).join(', ')}.` : '';
+    throw new Refusal(this.problem ?? `No peer in the roster is in the group "${group}".${known}`);
   }
 
   /** The ids that these peers have been given since a time. */
@@ -100,7 +107,7 @@ export class Register {
       this.version++;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.problem = `${error.message}. Expected peers may not be counted.`;
+      this.problem = `${error.message}. Expected peers may not be counted. Mend it, or delete it and import the roster again.`;
     }
   }
 }

@@ -1,6 +1,7 @@
 /** The parts of a station that a shift uses: approvals and drills, its own and other consoles'. */
 import { Variables } from '../../shared/variables.ts';
 import type { Alarm } from '../../shared/alarms.ts';
+import type { HoldsStatus } from '../../shared/roster.ts';
 import type { NamedOperatorsView, ShiftView } from '../../shared/shift.ts';
 import { savedAlarms } from '../alarms/alarm-desk.ts';
 import type { Station } from '../station.ts';
@@ -16,6 +17,7 @@ export class Shift {
   readonly drill: Drill;
   readonly notices: DrillNotices;
   readonly alarms: () => Alarm[];
+  readonly holds: () => HoldsStatus | null;
 
   /** A command passes the path of the console's alarms, since its own board holds only what it saw itself. */
   constructor(station: Station, consoleAlarmsPath: string | null) {
@@ -23,6 +25,7 @@ export class Shift {
     this.drill = new Drill(station);
     this.notices = new DrillNotices(station);
     this.alarms = (): Alarm[] => (consoleAlarmsPath ? savedAlarms(consoleAlarmsPath) : station.alarms.board.rows);
+    this.holds = (): HoldsStatus | null => station.rosterDesk.holds.status();
     station.resumer.secondOperator = (reason): string | null => this.approvals.spend('resume', reason);
     station.consoleListeners.add((message) => {
       this.approvals.take(message);
@@ -55,5 +58,6 @@ export function shiftView(workstation: Workstation, shift: Shift | undefined): S
     requestEnded: shift?.approvals.ended ?? null,
     toApprove: shift?.approvals.toApprove ?? [],
     drill: shift?.drill.notice ?? shift?.notices.current ?? null,
+    holds: shift?.holds() ?? null,
   };
 }
