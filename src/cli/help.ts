@@ -10,7 +10,7 @@ export const EXAMPLES: Record<string, Record<string, string[]>> = {
     hold: ['hold arm-1 --reason "loose cable"', 'hold --group "Cell A" --reason "guard is open"'],
     release: ['release arm-1'],
     holds: ['holds'],
-    peers: ['peers', 'peers --json'],
+    peers: ['peers', 'peers --group "Cell A" --json'],
     doctor: ['doctor'],
     watch: ['watch'],
   },

@@ -57,14 +57,17 @@ program
   .description('stop every peer and lock it out, then report what was seen')
   .option('--wait <seconds>', 'how long to wait for every peer to be confirmed (default: 5)')
   .option('--peer <id>', 'send a stop to this peer alone; this is not a lockout')
-  .showHelpAfterError('Nothing sent. "allstop stop" alone stops the whole fleet.')
+  .showHelpAfterError(
+    'Nothing sent. "allstop stop" alone stops the whole fleet. "allstop hold --group NAME --reason TEXT" stops a group.',
+  )
   .action(run(async (options, command) => (await import('./fleet/stop.ts')).stop(options, command.opts())));
 
 const fleet = (): Promise<typeof import('./fleet/commands.ts')> => import('./fleet/commands.ts');
 program
   .command('peers')
   .description('list the peers and their state')
-  .action(run(async (options) => (await fleet()).peers(options)));
+  .option('--group <name>', 'only the peers in this group of the roster')
+  .action(run(async (options, command) => (await fleet()).peers(options, command.opts())));
 program
   .command('doctor')
   .description('check that a stop would land, without stopping anything')

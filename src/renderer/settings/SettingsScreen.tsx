@@ -9,6 +9,7 @@ import { useView } from '../state/hooks.ts';
 import { goTo } from '../state/navigation.ts';
 import { Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
+import { WebhookCard } from '../webhook/WebhookCard.tsx';
 import { AddFleetForm, ConnectForm } from './ConnectForm.tsx';
 import { Fleets } from './Fleets.tsx';
 import { Operators } from './Operators.tsx';
@@ -84,6 +85,7 @@ export function SettingsScreen(): ReactNode {
                 <ResumeCredential key={settings.dataDir} settings={settings} onSaved={refresh} />
               )}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
+              <WebhookCard key={`${settings.dataDir}/webhook`} />
               <BackupCard demo={settings.demo} />
             </div>
           </>
