@@ -1,7 +1,8 @@
-import { globSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
+import type { Plugin } from 'vite';
 import { actionSchemas } from './src/shared/contract.ts';
 
 // The oldest runtime that the build must run in is the test Electron, version 33.
@@ -20,10 +21,23 @@ const workers = Object.fromEntries(
 /** Both bridges get their functions' names from here, so that neither has to load the contract's schemas. */
 const define = { ACTION_NAMES: JSON.stringify(Object.keys(actionSchemas)) };
 
+/** Each bundle carries the licences of the libraries in it. */
+const license = { fileName: 'licenses.md' };
+
+/** Vite lists only the libraries that scripts import, and a stylesheet imports the font. */
+const fontLicense: Plugin = {
+  name: 'font-license',
+  generateBundle() {
+    const source = readFileSync('node_modules/@fontsource-variable/inter/LICENSE');
+    this.emitFile({ type: 'asset', fileName: 'licenses-inter.md', source });
+  },
+};
+
 export default defineConfig({
   main: {
     build: {
       target: NODE,
+      license,
       externalizeDeps: false,
       rolldownOptions: {
         input: { electron: resolve('src/main/electron/main.ts'), cli: resolve('src/cli/main.ts'), ...workers },
@@ -48,8 +62,8 @@ export default defineConfig({
   renderer: {
     base: './',
     define,
-    plugins: [react()],
+    plugins: [react(), fontLicense],
     // The content security policy allows no data: URL for fonts, so nothing is inlined.
-    build: { target: CHROMIUM, minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
+    build: { target: CHROMIUM, license, minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
   },
 });

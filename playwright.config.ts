@@ -16,5 +16,6 @@ export default defineConfig<object, HostOption>({
     { name: 'electron', testDir: 'e2e', grepInvert: /@browser/, use: { host: 'electron' } },
     { name: 'browser', testDir: 'e2e', grepInvert: /@electron/, use: { host: 'browser' } },
     { name: 'interop', testDir: 'interop', timeout: 300_000, use: { host: 'electron' } },
+    { name: 'install', testDir: 'install', timeout: 600_000, expect: { timeout: 60_000 } },
   ],
 });

@@ -1,6 +1,8 @@
 /** What `npm run NAME` does. Each task first sets up whatever it needs, starting from a bare clone and Node 20. */
 import { join } from 'node:path';
+import { exclusively } from './setup/cache.mjs';
 import { ensureBuild, ensurePackages, packageCommand } from './setup/checkout.mjs';
+import { cachePath } from './setup/locations.mjs';
 import { isNewEnough, putThisNodeOnPath, rerunOnNewerNode } from './setup/node.mjs';
 import { findProgram, reportingSetupErrors, ROOT, runInForeground, SetupError } from './setup/shell.mjs';
 import { ensureSitePrograms } from './setup/site-programs.mjs';
@@ -39,6 +41,13 @@ async function playwright(...args) {
   return run('xvfb-run', '--auto-servernum', '--server-args=-screen 0 1920x1200x24', process.execPath, ...command);
 }
 
+/** @returns {Promise<string>} the folder that holds it */
+async function electronForTests() {
+  if (process.platform !== 'linux') throw new SetupError('The deb for the tests is made on Linux only.');
+  await ensureElectronForTests();
+  return process.env.ELECTRON_OVERRIDE_DIST_PATH || join(ROOT, 'node_modules', 'electron', 'dist');
+}
+
 async function ensureProduct() {
   await ensureZenoh();
   await ensureBuild();
@@ -61,6 +70,12 @@ const tasks = {
     await ensureZenoh();
   },
   build: ensureBuild,
+  async dist(args) {
+    if (args.some((arg) => arg !== '--test')) throw new SetupError('The only option is --test.');
+    await ensureBuild();
+    const { dist } = await import('./dist/main.ts');
+    await dist(args.includes('--test') ? await electronForTests() : undefined);
+  },
   format: () => tool('prettier', '--write', '--log-level=warn', '.'),
   async lint(paths) {
     const targets = paths.length > 0 ? paths : ['.'];
@@ -97,6 +112,10 @@ const tasks = {
   async 'test:site'(args) {
     await ensureSite();
     await tool('vitest', 'run', '--project=site', ...args);
+  },
+  async 'test:install'(args) {
+    // The machine has one place for the deb.
+    await exclusively(cachePath('locks', 'test-install'), () => playwright('--project=install', ...args));
   },
   async faults(args) {
     await ensureSite();

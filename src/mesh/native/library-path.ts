@@ -1,6 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { appResources, cachePath, ZENOH_FOLDER, ZENOH_VERSION, zenohLibraryIn } from '../../../scripts/setup/locations.mjs';
+import {
+  appResources,
+  cachePath,
+  ZENOH_FOLDER,
+  ZENOH_VERSION,
+  zenohLibraryIn,
+} from '../../../scripts/setup/locations.mjs';
 import { Refusal } from '../../shared/refusal.ts';
 
 export function zenohLibraryPath(): string {
