@@ -5,6 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { RealFleet } from '../interop/fleet.ts';
 import { upstreamPython } from '../interop/upstream.ts';
+import { zenohLibraryPath } from '../src/mesh/native/library-path.ts';
+import { resolveSettings } from '../src/mesh/settings.ts';
+import { zenohConfig } from '../src/mesh/zenoh-config.ts';
 import { allstop, TestConsole } from '../test-support/console.ts';
 import type { Row } from './row.ts';
 import { waitFor, wallMs } from './waiting.ts';
@@ -13,6 +16,7 @@ const PEERS = 10;
 const ISSUER = 'issuer';
 const SILENT = 'arm-10';
 const UPSTREAM = 'upstream emergency_stop()';
+const SCRIPT = 'a Python script using upstream';
 const UPSTREAM_SCRIPT = `
 from strands_robots.mesh import init_mesh
 mesh = init_mesh(None, peer_id="script")
@@ -20,9 +24,17 @@ mesh.emergency_stop()
 mesh.stop()`;
 
 interface Timing {
+  firstRanMs: number;
   stopRanMs: number;
   lockedMs: number;
   confirmedMs: number;
+}
+
+function bareStop(variables: Record<string, string>): string[] {
+  const { settings, problems } = resolveSettings(variables, null);
+  if (!settings) throw new Error(problems.join(' '));
+  const config = JSON.stringify(zenohConfig(settings));
+  return [join(import.meta.dirname, 'bare-stop.mjs'), zenohLibraryPath(), config];
 }
 
 export async function stopRows(scale: 'quick' | 'full'): Promise<Row[]> {
@@ -50,8 +62,10 @@ export async function stopRows(scale: 'quick' | 'full'): Promise<Row[]> {
       const last = (times: number[]): number => Math.max(...times) * 1000 - at;
       for (const id of silent) fleet.peer(id).process.kill('SIGCONT');
       await waitFor('the stop to be confirmed', () => operator.outcome === 'confirmed');
+      const ranAt = states.map(({ stops }) => stops.find((ran) => ran * 1000 >= at) ?? NaN);
       const timing = {
-        stopRanMs: last(states.map(({ stops }) => stops.find((ran) => ran * 1000 >= at) ?? NaN)),
+        firstRanMs: Math.min(...ranAt) * 1000 - at,
+        stopRanMs: last(ranAt),
         lockedMs: last(states.map(({ lockedAt }) => lockedAt)),
         confirmedMs: confirmedMs ?? operator.summary.stop?.confirmedMs ?? NaN,
       };
@@ -102,7 +116,14 @@ export async function stopRows(scale: 'quick' | 'full'): Promise<Row[]> {
         await operator.do('retirePeer', { peer: 'script' });
         return pressed;
       },
+      async () => {
+        const pressed = await launch(process.execPath, bareStop(fleet.variables()), {})();
+        await sleep(500);
+        await operator.do('stop');
+        return pressed;
+      },
     );
+    const [command = [], , floor = []] = launched;
 
     const row = (
       work: string,
@@ -124,7 +145,13 @@ export async function stopRows(scale: 'quick' | 'full'): Promise<Row[]> {
       row('Press to every peer locked out', everyone, 'lockedMs', 20),
       row('The same, with one peer silent', oneSilent, 'lockedMs', 20),
       row('Press to all confirmed at the issuer', everyone, 'confirmedMs', 20),
-      row('`allstop stop`, launch to stop run on all', launched, 'stopRanMs', 3, 'a Python script using upstream'),
+      row('`allstop stop`, launch to the first stop run', launched, 'firstRanMs', 3, SCRIPT),
+      {
+        ...row('The same', [command, floor], 'firstRanMs', 1, 'a bare Node script: a session and a put'),
+        target: 'within 1.5×',
+        met: (measured, base) => measured.median <= 1.5 * base.median,
+      },
+      row('`allstop stop`, launch to stop run on all', launched, 'stopRanMs', 3, SCRIPT),
     ];
   } finally {
     await operator.close();
