@@ -11,7 +11,7 @@ export const SETTINGS_FILE = 'backup.json';
 export const STATE_FILE = 'backup-state.json';
 
 /** What a first launch leaves in a data folder that is otherwise empty. */
-export const NOT_THE_FLEETS = ['demo', 'electron'];
+export const NOT_THE_FLEETS = ['demo', 'electron', 'logs'];
 
 const settingsSchema = scheduleSchema.extend({
   /** Made once, at set-up, so that finding it gone means that its drive is. */
