@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import type { PathNote, PathNotes } from '../../shared/recovery.ts';
-import { holdsSecret, isSecretPath } from '../secrets.ts';
+import { holdsSecret, isSecretPath } from '../../mesh/secrets.ts';
 import { errorCode } from '../../shared/error-code.ts';
 import { readRegularFile } from '../state-files.ts';
 import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';

@@ -1,4 +1,4 @@
-/** What must stay out of versions, diffs and a run's output. Every pattern here takes linear time. */
+/** What must stay out of versions, diffs, output and logs. Every pattern here takes linear time. */
 import type { Environment } from '../shared/variables.ts';
 
 const SECRET_NAMES = [
