@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { appCommand, appResources } from '../../../scripts/setup/locations.mjs';
 import type { Environment } from '../../shared/variables.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { RUN_VARIABLE } from './record.ts';
@@ -10,7 +11,9 @@ import { shellWord } from './tmux.ts';
 /** The mesh's settings and secrets, and the ways to the agent's own credentials, service manager and tmux server. */
 const WITHHELD = /^(STRANDS_(MESH|IOT)|ZENOH_|ALLSTOP_|(TMUX|TMUX_PANE|CREDENTIALS_DIRECTORY|NOTIFY_SOCKET)$)/;
 const GATE_POLLS = 1500;
-const KEEPER = fileURLToPath(new URL(`./keeper.worker${extname(import.meta.url)}`, import.meta.url));
+const KEEPER_FILE = fileURLToPath(new URL(`./keeper.worker${extname(import.meta.url)}`, import.meta.url));
+const RESOURCES = appResources();
+const KEEPER = RESOURCES === null ? [process.execPath, KEEPER_FILE] : appCommand(RESOURCES, 'keeper.worker');
 
 export interface User {
   name: string;
@@ -56,7 +59,7 @@ export function launchScript({ command, cwd, env, user, tag, gate }: Launch): st
   const become = user
     ? ['setpriv', `--reuid=${user.uid}`, `--regid=${user.gid}`, '--init-groups', '--no-new-privs', '--']
     : [];
-  const keeper = ['env', 'ELECTRON_RUN_AS_NODE=1', `${RUN_VARIABLE}=${tag}`, process.execPath, KEEPER, gate];
+  const keeper = ['env', 'ELECTRON_RUN_AS_NODE=1', `${RUN_VARIABLE}=${tag}`, ...KEEPER, gate];
   return [
     `polls=0; until [ -e ${shellWord(gate)} ]; do`,
     `  [ $((polls += 1)) -lt ${GATE_POLLS} ] || { rm -f -- "$0"; exit 125; }; sleep 0.02`,
