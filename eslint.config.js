@@ -5,7 +5,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  globalIgnores(['out', '.setup', 'test-results', 'playwright-report']),
+  globalIgnores(['out', 'dist', '.setup', 'test-results', 'playwright-report']),
   js.configs.recommended,
   { files: ['**/*.{js,mjs}'], languageOptions: { globals: globals.node } },
   {

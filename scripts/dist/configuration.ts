@@ -1,11 +1,11 @@
 /** What electron-builder is told. */
 import { join } from 'node:path';
-import type { Configuration, FuseOptionsV1 } from 'electron-builder';
+import type { Configuration } from 'electron-builder';
 import { ROOT } from '../setup/shell.mjs';
 import { FILES } from './stage.ts';
 
 /** Every one is required here, so that none is left to a default by accident. */
-const FUSES: Required<FuseOptionsV1> = {
+const FUSES: Required<NonNullable<Configuration['electronFuses']>> = {
   runAsNode: false,
   enableNodeOptionsEnvironmentVariable: false,
   enableNodeCliInspectArguments: false,
