@@ -49,7 +49,8 @@ export async function startElectron({ args, env, log }: Launch): Promise<Host> {
   child.stderr?.on('data', (chunk) => log(String(chunk)));
   const page = await app.firstWindow();
   await page.waitForURL('allstop://console/**');
-  return { page, app, process: child, close: () => app.close() };
+  // A quit would be questioned while a stop is held. A signal is not.
+  return { page, app, process: child, close: () => endProcess(child).then(() => app.close()) };
 }
 
 /** Starts `allstop` with these arguments, and waits for the line of JSON that says how it has opened. */

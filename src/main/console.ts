@@ -18,6 +18,7 @@ import type { SettingsView, Update } from '../shared/view.ts';
 import { activeHome, savedActiveFleet, type FleetHome } from './data-dir.ts';
 import type { DemoLauncher } from './demo-fleet.ts';
 import { peerDetail } from './fleet/peer-view.ts';
+import { isCheckout } from './installation.ts';
 import { describeIssues } from './json-file.ts';
 import type { Credentials } from './operator/credentials.ts';
 import { hasNamedOperators } from './operator/named-operators.ts';
@@ -66,7 +67,7 @@ class Console implements ConsoleService {
     this.#fleets = new SavedFleets(options.dataDir, options.env);
     this.#home = activeHome(options.dataDir, options.env);
     const choice = options.demo ? null : choiceAt(this.#home);
-    const showDemo = choice === null || (choice.firstRun && !hasNamedOperators(this.#home.dir));
+    const showDemo = choice === null || (choice.firstRun && isCheckout() && !hasNamedOperators(this.#home.dir));
     this.#session = this.#open(showDemo ? options.launchDemo : choice);
     this.#handlers = this.#handlersFor(this.#session);
   }

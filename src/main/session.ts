@@ -38,7 +38,7 @@ export class Session {
   webhook: WebhookSender | null = null;
   problems: string[] = [];
   /** What the settings alone say of the fleet. */
-  readonly #about: Pick<Summary, 'fleetId' | 'exposure' | 'viaGateway'> = {};
+  readonly #about: Pick<Summary, 'fleetId' | 'firstRun' | 'exposure' | 'viaGateway'> = {};
   readonly #savedName: string | undefined;
   readonly #onChange: () => void;
   /** Tampering that was found before there was an alarm board. */
@@ -68,6 +68,7 @@ export class Session {
       this.#savedName = fleet.profile?.name;
       this.#about = {
         fleetId: home.id,
+        firstRun: fleet.firstRun,
         exposure: fleet.settings && exposureOf(fleet.settings),
         viaGateway: Boolean(fleet.settings?.gateway.length),
       };
@@ -109,6 +110,7 @@ export class Session {
     const summary: Summary = {
       mode,
       fleetId: this.#about.fleetId,
+      firstRun: this.#about.firstRun,
       fleetName: starting ? 'Demo fleet' : (this.#savedName ?? 'No fleet'),
       consoleId: '',
       operator: workstation.operator,

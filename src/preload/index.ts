@@ -1,5 +1,6 @@
 import { contextBridge, ipcRenderer } from 'electron';
 import type { ActionName } from '../shared/contract.ts';
+import type { DesktopBridge, DesktopState } from '../shared/desktop.ts';
 import { IPC } from '../shared/transport.ts';
 import { createUpdateFeed } from '../shared/update-feed.ts';
 import type { Update } from '../shared/view.ts';
@@ -9,6 +10,7 @@ declare const ACTION_NAMES: ActionName[];
 
 const feed = createUpdateFeed(() => ipcRenderer.send(IPC.subscribe));
 ipcRenderer.on(IPC.update, (_event, update: Update) => feed.deliver(update));
+ipcRenderer.on(IPC.ping, () => ipcRenderer.send(IPC.ping));
 
 const actions = Object.fromEntries(
   ACTION_NAMES.map((name) => [name, (input: unknown) => ipcRenderer.invoke(IPC.action(name), input)]),
@@ -25,3 +27,12 @@ contextBridge.exposeInMainWorld(
   'allstopNextSave',
   () => new Promise((resolve) => ipcRenderer.once(IPC.saved, (_event, outcome: unknown) => resolve(outcome))),
 );
+
+const desktop: DesktopBridge = {
+  request: (request) => ipcRenderer.invoke(IPC.desktopRequest, request),
+  follow(listener) {
+    ipcRenderer.on(IPC.desktopState, (_event, state: DesktopState) => listener(state));
+    ipcRenderer.send(IPC.desktopState);
+  },
+};
+contextBridge.exposeInMainWorld('allstopDesktop', desktop);

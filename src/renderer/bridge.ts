@@ -1,4 +1,5 @@
 import type { Bridge, Reply } from '../shared/contract.ts';
+import type { DesktopBridge } from '../shared/desktop.ts';
 import { openSocketBridge } from './socket-bridge.ts';
 
 declare global {
@@ -7,6 +8,7 @@ declare global {
     allstop?: Bridge;
     /** In Electron alone: the path at which the next download has been saved. */
     allstopNextSave?: () => Promise<Reply<string>>;
+    allstopDesktop?: DesktopBridge;
   }
 }
 
@@ -20,11 +22,18 @@ function takeToken(): string {
   return sessionStorage.getItem('token') ?? 'missing';
 }
 
+const socketEvents = new EventTarget();
+
+/** A socket that closes tells of a lost console sooner than its silence would. */
+export function whenCutOff(listener: () => void): void {
+  socketEvents.addEventListener('close', listener);
+}
+
 function openBrowserBridge(): Bridge {
   takeToken();
   // Pasting a new launch's URL into an open tab changes the hash and loads nothing.
   addEventListener('hashchange', takeToken);
-  return openSocketBridge(`ws://${location.host}`, takeToken);
+  return openSocketBridge(`ws://${location.host}`, takeToken, () => socketEvents.dispatchEvent(new Event('close')));
 }
 
 export const bridge: Bridge = window.allstop ?? openBrowserBridge();

@@ -20,7 +20,7 @@ function failure(name: ActionName, reason: string): Reply<never> {
   return { ok: false, error: name === 'stop' || name === 'stopPeer' ? `${reason} Use the hardware stop.` : reason };
 }
 
-export function openSocketBridge(origin: string, token: () => string): Bridge {
+export function openSocketBridge(origin: string, token: () => string, onCutOff?: () => void): Bridge {
   const waiting = new Map<number, { name: ActionName; answer: (reply: Reply<unknown>) => void }>();
   let socket: WebSocket | undefined;
   let lastId = 0;
@@ -46,6 +46,7 @@ export function openSocketBridge(origin: string, token: () => string): Bridge {
       current.close();
       for (const { name, answer } of waiting.values()) answer(failure(name, NOT_ANSWERED));
       waiting.clear();
+      onCutOff?.();
       setTimeout(connect, RETRY_MS);
     }
 

@@ -22,6 +22,8 @@ export interface Summary {
   fleetName: string;
   /** Which saved fleet is open. Absent in the demo. */
   fleetId?: string;
+  /** No fleet has ever been set up in this data folder, so having none is not a fault. */
+  firstRun?: boolean;
   exposure?: Exposure | null;
   viaGateway?: boolean;
   consoleId: string;

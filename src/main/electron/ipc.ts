@@ -1,7 +1,13 @@
 import { ipcMain, type IpcMainEvent, type IpcMainInvokeEvent, type WebContents } from 'electron';
 import { actionSchemas, type ActionName, type ConsoleService, type Reply } from '../../shared/contract.ts';
+import type { DesktopState } from '../../shared/desktop.ts';
 import { IPC } from '../../shared/transport.ts';
 import { isPageUrl } from './page.ts';
+
+export interface DesktopService {
+  state(): DesktopState;
+  request(input: unknown): Promise<Reply<null>>;
+}
 
 const UNTRUSTED: Reply<never> = {
   ok: false,
@@ -9,7 +15,7 @@ const UNTRUSTED: Reply<never> = {
 };
 
 /** Serves the console over IPC. The function returned admits a window; nothing else is answered. */
-export function serveIpc(service: ConsoleService): (contents: WebContents) => void {
+export function serveIpc(service: ConsoleService, desktop: DesktopService): (contents: WebContents) => void {
   const admitted = new WeakSet<WebContents>();
   const subscriptions = new WeakMap<WebContents, () => void>();
 
@@ -27,6 +33,13 @@ export function serveIpc(service: ConsoleService): (contents: WebContents) => vo
       isTrusted(event) ? service.dispatch(name, input) : UNTRUSTED,
     );
   }
+
+  ipcMain.handle(IPC.desktopRequest, (event, input: unknown) =>
+    isTrusted(event) ? desktop.request(input) : UNTRUSTED,
+  );
+  ipcMain.on(IPC.desktopState, (event) => {
+    if (isTrusted(event)) event.sender.send(IPC.desktopState, desktop.state());
+  });
 
   ipcMain.on(IPC.subscribe, (event) => {
     if (!isTrusted(event)) return;

@@ -1,12 +1,15 @@
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { app } from 'electron';
+import { app, session } from 'electron';
 import { launchDemo } from '../../demo/launcher.ts';
-import { WINDOW_OPEN } from '../../shared/transport.ts';
+import { ALREADY_OPEN, WINDOW_OPEN } from '../../shared/transport.ts';
 import { openConsole } from '../console.ts';
 import { defaultDataDir } from '../data-dir.ts';
-import { showConsole } from './host.ts';
-import { preparePage } from './page.ts';
+import { ROOT } from '../installation.ts';
+import { Desktop } from './desktop.ts';
+import { saveDownloads } from './downloads.ts';
+import { holdLifeline } from './lifeline.ts';
+import { preparePage, servePage } from './page.ts';
 
 // Electron's own handler opens a dialog that blocks this process, and with it every stop.
 process.on('uncaughtException', (error) => console.error(error));
@@ -21,18 +24,26 @@ const { values } = parseArgs({
 });
 const dataDir = typeof values['data-dir'] === 'string' ? resolve(values['data-dir']) : defaultDataDir();
 
-app.setPath('userData', join(dataDir, 'electron'));
-preparePage();
+function open(): void {
+  const service = openConsole({ dataDir, demo: values.demo === true, env: process.env, launchDemo });
+  servePage(join(ROOT, 'out', 'renderer'));
+  saveDownloads(session.defaultSession, () => app.getPath('downloads'));
+  const { window } = new Desktop(service, dataDir);
+  holdLifeline(service, dataDir);
+  window.webContents.once('did-finish-load', () => console.log(WINDOW_OPEN));
+}
 
-// No top-level await: Electron does not become ready until this module has finished.
-app
-  .whenReady()
-  .then(async () => {
-    const service = openConsole({ dataDir, demo: values.demo === true, env: process.env, launchDemo });
-    await showConsole(service, join(import.meta.dirname, '..'));
-    console.log(WINDOW_OPEN);
-  })
-  .catch((error: unknown) => {
-    console.error(error);
-    app.exit(1);
-  });
+// The lock on being the single instance is kept in this folder, so there is one console for each data folder.
+app.setPath('userData', join(dataDir, 'electron'));
+app.setAppUserModelId('app.allstop.console');
+if (app.requestSingleInstanceLock()) {
+  preparePage();
+  // No top-level await: Electron does not become ready until this module has finished.
+  app
+    .whenReady()
+    .then(open)
+    .catch((error: unknown) => {
+      console.error(error);
+      app.exit(1);
+    });
+} else process.stdout.write(`${ALREADY_OPEN}\n`, () => app.exit(0));

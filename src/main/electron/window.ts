@@ -1,20 +1,16 @@
-import { BrowserWindow, nativeTheme } from 'electron';
+import { BrowserWindow, nativeTheme, type BrowserWindowConstructorOptions } from 'electron';
+import { STOP_WINDOW_HASH } from '../../shared/desktop.ts';
 import { PAGE_URL } from './page.ts';
+import { keepLoaded } from './revive.ts';
 
-/** Long enough that a page which dies on every load cannot take a processor from the console. */
-const REVIVE_AFTER_MS = 500;
-
-export function createWindow(preload: string): BrowserWindow {
+function openWindow(preload: string, url: string, shape: BrowserWindowConstructorOptions): BrowserWindow {
   const window = new BrowserWindow({
     title: 'Allstop',
-    width: 1440,
-    height: 900,
-    minWidth: 1024,
-    minHeight: 640,
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#14171c' : '#f4f5f7',
     // On macOS the first click on an inactive window would only focus it, and the stop button must take one click.
     acceptFirstMouse: true,
     autoHideMenuBar: true,
+    ...shape,
     webPreferences: {
       preload,
       sandbox: true,
@@ -25,14 +21,20 @@ export function createWindow(preload: string): BrowserWindow {
       backgroundThrottling: false,
     },
   });
+  keepLoaded(window.webContents, url);
+  return window;
+}
 
-  const { webContents } = window;
-  webContents.on('render-process-gone', () => {
-    setTimeout(() => {
-      if (!window.isDestroyed()) void window.loadURL(PAGE_URL);
-    }, REVIVE_AFTER_MS);
-  });
-  // A hung page has a dead stop button. It holds nothing that a fresh one does not get back.
-  webContents.on('unresponsive', () => webContents.forcefullyCrashRenderer());
+export function openConsoleWindow(preload: string): BrowserWindow {
+  return openWindow(preload, PAGE_URL, { width: 1440, height: 900, minWidth: 1024, minHeight: 640 });
+}
+
+/** The stop button and the fleet's state, above every other window and on every workspace. */
+export function openStopWindow(preload: string): BrowserWindow {
+  const shape = { width: 300, height: 204, useContentSize: true, resizable: false, minimizable: false };
+  const window = openWindow(preload, PAGE_URL + STOP_WINDOW_HASH, { ...shape, fullscreenable: false });
+  window.removeMenu();
+  window.setAlwaysOnTop(true, 'screen-saver');
+  window.setVisibleOnAllWorkspaces(true, { visibleOnFullScreen: true });
   return window;
 }

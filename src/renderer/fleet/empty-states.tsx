@@ -1,19 +1,26 @@
 import { CircleCheck, Hourglass, Plug, Radar, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { OpenDemoButton, SettingsProblems } from '../settings/setup.tsx';
-import { useSummary } from '../state/hooks.ts';
+import { useSummary, useView } from '../state/hooks.ts';
 import { goTo } from '../state/navigation.ts';
 import { Empty, Scroller, Toolbar } from '../ui/layout.tsx';
 import { Text } from '../ui/Text.tsx';
 
 export function NoFleet(): ReactNode {
+  const firstRun = useView((store) => store.summary?.firstRun);
   return (
     <div className="screen">
       <Toolbar title="Fleet" />
       <Scroller title="No fleet">
-        <Empty icon={Plug} title="No fleet is connected">
-          <p>The console has no usable settings, so a stop would reach nothing.</p>
-          <SettingsProblems />
+        <Empty icon={Plug} title={firstRun ? 'Connect your fleet, or try the demo' : 'No fleet is connected'}>
+          {firstRun ? (
+            <p>Until a fleet is connected, a stop reaches nothing. The demo’s peers are simulated.</p>
+          ) : (
+            <>
+              <p>The console has no usable settings, so a stop would reach nothing.</p>
+              <SettingsProblems />
+            </>
+          )}
           <div className="row">
             <button type="button" className="button primary" onClick={goTo('settings')}>
               Connect to my fleet

@@ -4,6 +4,7 @@ import type { SettingsView } from '../../shared/view.ts';
 import { BackupCard } from '../backup/BackupCard.tsx';
 import { bridge } from '../bridge.ts';
 import { SignInCard } from '../shift/parts.tsx';
+import { DesktopCard } from '../desktop/DesktopCard.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
 import { goTo } from '../state/navigation.ts';
@@ -86,6 +87,7 @@ export function SettingsScreen(): ReactNode {
               )}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
               <WebhookCard key={`${settings.dataDir}/webhook`} />
+              <DesktopCard />
               <BackupCard demo={settings.demo} />
             </div>
           </>

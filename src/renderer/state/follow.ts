@@ -1,21 +1,25 @@
 import type { Bridge } from '../../shared/contract.ts';
+import { CONTACT_TIMEOUT_MS } from '../../shared/transport.ts';
 import type { ViewStore } from './view-store.ts';
 
-/** The console sends an update at least once a second. */
-export const CONTACT_TIMEOUT_MS = 3000;
 const TICK_MS = 1000;
 
-/** Feeds a store from a console for the life of the page, and tells it when the updates cease. */
-export function follow(source: Pick<Bridge, 'subscribe'>, store: ViewStore): void {
+/**
+ * Feeds a store from a console for the life of the page, and tells it when the updates cease. Returns the way to say
+ * that they have, for whoever knows sooner.
+ */
+export function follow(source: Pick<Bridge, 'subscribe'>, store: ViewStore): () => void {
   let watchdog: ReturnType<typeof setTimeout>;
   let clockOffsetMs = 0;
 
+  function lose(): void {
+    expectUpdateWithin(TICK_MS);
+    store.loseContact(Date.now() + clockOffsetMs);
+  }
+
   function expectUpdateWithin(limitMs: number): void {
     clearTimeout(watchdog);
-    watchdog = setTimeout(() => {
-      expectUpdateWithin(TICK_MS);
-      store.loseContact(Date.now() + clockOffsetMs);
-    }, limitMs);
+    watchdog = setTimeout(lose, limitMs);
   }
 
   expectUpdateWithin(CONTACT_TIMEOUT_MS);
@@ -25,4 +29,5 @@ export function follow(source: Pick<Bridge, 'subscribe'>, store: ViewStore): voi
     store.apply(update);
     expectUpdateWithin(CONTACT_TIMEOUT_MS);
   });
+  return lose;
 }

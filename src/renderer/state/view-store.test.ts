@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import type { Update } from '../../shared/view.ts';
-import { CONTACT_TIMEOUT_MS, follow } from './follow.ts';
+import { CONTACT_TIMEOUT_MS } from '../../shared/transport.ts';
+import { follow } from './follow.ts';
 import { sampleRow, sampleUpdate, stoppedPeer } from './samples.ts';
 import { ViewStore } from './view-store.ts';
 

@@ -1,6 +1,7 @@
 import { Hand, LockOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { StopStatus } from '../../shared/safety.ts';
+import { isVerified } from '../../shared/stop-verdict.ts';
 import { drillWords } from '../shift/drill-words.ts';
 import { useSummary, useView } from '../state/hooks.ts';
 import { goTo } from '../state/navigation.ts';
@@ -8,7 +9,7 @@ import { useSignal } from '../state/signal.ts';
 import { formatDuration, formatNumber } from '../ui/format.ts';
 import { Scroller } from '../ui/layout.tsx';
 import { Text } from '../ui/Text.tsx';
-import { bannerFor, isVerified } from './banner.ts';
+import { bannerFor } from './banner.ts';
 import { Holder } from './Holder.tsx';
 import { latestPress } from './press.ts';
 

@@ -1,6 +1,6 @@
 import { Circle, CircleCheck, Lock, Unplug } from 'lucide-react';
-import { countOf } from '../../shared/plain-text.ts';
-import type { StopOutcome, StopStatus } from '../../shared/safety.ts';
+import type { StopStatus } from '../../shared/safety.ts';
+import { VERDICT_WORDS, verdictOn, verdictOnStop, type Verdict } from '../../shared/stop-verdict.ts';
 import type { Summary } from '../../shared/view.ts';
 import type { Contact } from '../state/view-store.ts';
 import { danger, waiting, warning } from '../ui/looks.ts';
@@ -18,64 +18,34 @@ export interface Banner {
   dismissible?: boolean;
 }
 
-const OUTCOMES: Record<StopOutcome, Look> = {
-  'nothing-sent': danger('Nothing sent'),
-  'in-progress': waiting('Stop in progress'),
-  confirmed: { icon: CircleCheck, word: 'Stop confirmed', tone: 'strong' },
-  unconfirmed: danger('Stop not confirmed'),
-  disputed: warning('Stop disputed'),
+const LOOKS: Record<Verdict['kind'], (word: string) => Look> = {
+  'nothing-sent': danger,
+  'in-progress': waiting,
+  confirmed: (word) => ({ icon: CircleCheck, word, tone: 'strong' }),
+  unverified: warning,
+  unconfirmed: danger,
+  disputed: warning,
+  resuming: waiting,
+  'resume-incomplete': warning,
+  locked: (word) => ({ icon: Lock, word, tone: 'medium' }),
+  unreachable: warning,
+  'standing-by': (word) => ({ icon: Circle, word, tone: 'quiet' }),
 };
 
-function ofStop(stop: StopStatus): Banner {
-  const { headline, advice, useHardwareStop } = stop;
-  if (stop.outcome !== 'confirmed' || isVerified(stop))
-    return { look: OUTCOMES[stop.outcome], headline, advice, useHardwareStop, stop };
-  const unseen = countOf(stop.total - stop.stopped, 'peer');
-  return {
-    look: warning('Stop not verified'),
-    headline: `${unseen} acknowledged and locked out, but not seen to stop`,
-    advice: `${advice} Check by eye.`.trim(),
-    useHardwareStop,
-    stop,
-  };
+function ofVerdict({ kind, ...words }: Verdict): Banner {
+  return { look: LOOKS[kind](VERDICT_WORDS[kind]), ...words };
 }
 
-/** A stop can be confirmed on the word of peers that show neither status nor motion. This takes evidence from all. */
-export function isVerified({ outcome, stopped, total }: StopStatus): boolean {
-  return outcome === 'confirmed' && stopped === total;
+function ofStop(stop: StopStatus): Banner {
+  return { ...ofVerdict(verdictOnStop(stop)), stop };
 }
 
 /** Without an answer the stop may still have gone out, so "nothing sent" is kept for a call that says so. */
 function ofFailedPress(error: string): Banner {
-  const failure = { useHardwareStop: true, dismissible: true, advice: error };
-  return error.startsWith('Nothing sent')
-    ? { ...failure, look: OUTCOMES['nothing-sent'], headline: 'The stop did not reach the console' }
-    : { ...failure, look: OUTCOMES.unconfirmed, headline: 'The console has not confirmed that it sent the stop' };
-}
-
-function withNoStop({ peers, resume, mode, link }: Summary): Banner {
-  const held = 'No stop is held';
-  if (resume && resume.outcome !== 'confirmed') {
-    const look = resume.outcome === 'in-progress' ? waiting('Resuming') : warning('Resume incomplete');
-    return { look, headline: resume.headline, advice: resume.advice };
-  }
-  if (peers.locked > 0) {
-    return {
-      look: { icon: Lock, word: 'Locked out', tone: 'medium' },
-      headline: `${countOf(peers.locked, 'peer')} locked out, with no stop held here`,
-      advice: 'A locked peer refuses work until it is resumed.',
-    };
-  }
-  if (mode === 'unconfigured' || link.state === 'down') {
-    return { look: warning(held), headline: 'A stop would reach no peer right now', advice: link.detail };
-  }
-  return {
-    look: { icon: Circle, word: 'Standing by', tone: 'quiet' },
-    headline: held,
-    advice: resume
-      ? `Last resume, by ${resume.by}: ${resume.headline}`
-      : 'One press stops every peer and locks it out.',
-  };
+  const [kind, headline] = error.startsWith('Nothing sent')
+    ? (['nothing-sent', 'The stop did not reach the console'] as const)
+    : (['unconfirmed', 'The console has not confirmed that it sent the stop'] as const);
+  return { ...ofVerdict({ kind, headline, advice: error, useHardwareStop: true }), dismissible: true };
 }
 
 /** Chooses what the banner says. Whether anything has stopped is only ever the console's word, and only while fresh. */
@@ -89,13 +59,13 @@ export function bannerFor(contact: Contact, summary: Summary | null, press: Pres
       advice: 'A stop from here may not be delivered. To stop the fleet, use the hardware stop or run "allstop stop".',
     };
   }
-  if (press?.state === 'calling') return { look: OUTCOMES['in-progress'], headline: 'Sending the stop…', advice: '' };
+  if (press?.state === 'calling') return ofVerdict({ kind: 'in-progress', headline: 'Sending the stop…', advice: '' });
   if (press?.state === 'answered' && press.over === summary) return ofStop(press.status);
   if (summary?.stop) return ofStop(summary.stop);
   // With no fleet there is nothing to hold a stop for, so the answer to the press is all there is.
   if (press?.state === 'answered' && press.status.held.length === 0 && summary?.mode === 'unconfigured') {
     return ofStop(press.status);
   }
-  if (summary) return withNoStop(summary);
+  if (summary) return ofVerdict(verdictOn(summary));
   return { look: waiting('Starting'), headline: 'Waiting for the console', advice: 'The stop control already works.' };
 }
