@@ -2,6 +2,8 @@
 import { z } from 'zod';
 
 export const WEBHOOK_DEFAULTS = { waitS: 30, heartbeatS: 60 };
+export const WEBHOOK_RESTORED =
+  'This data folder was restored from a backup, so nothing goes to its webhook. Set the webhook again, or remove it.';
 
 const seconds = (what: string, least: number): z.ZodNumber => {
   const rule = `${what} is a whole number of seconds from ${least} to 3,600.`;
@@ -32,6 +34,8 @@ export interface WebhookSettings extends WebhookTiming {
   /** Enough of the address to recognise it, and too little to use it. */
   where: string;
   setAt: number;
+  /** They came out of a backup, and nothing is sent until they are set again. */
+  restored: boolean;
 }
 
 export interface WebhookDelivery {

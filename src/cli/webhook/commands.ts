@@ -4,11 +4,12 @@ import { checkedTarget } from '../../main/webhook/target.ts';
 import type { Workstation } from '../../main/workstation.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { Refusal } from '../../shared/refusal.ts';
-import { webhookActions, type WebhookSettings } from '../../shared/webhook.ts';
+import { WEBHOOK_RESTORED, webhookActions, type WebhookSettings } from '../../shared/webhook.ts';
 import type { CommonOptions } from '../context.ts';
 import { withWorkstation } from '../fleet/join.ts';
 import { UsageError, type Outcome } from '../output.ts';
 import { readSecret } from '../prompt.ts';
+import { signIn } from '../shift/sign-in.ts';
 
 const RECENT_RECORDS = 5;
 
@@ -25,6 +26,8 @@ export function status(options: CommonOptions): Promise<Outcome> {
   return outsideDemo(options, async (workstation) => {
     const settings = readSettings(workstation);
     if (!settings) return { value: { settings, recent: [] }, lines: ['No webhook is set.'] };
+    if (settings.restored)
+      return { value: { settings, failing: true, recent: [] }, lines: [WEBHOOK_RESTORED], failed: true };
     const { searchHistory } = workstation.history.actions;
     const query = { from: settings.setAt, limit: RECENT_RECORDS };
     const found = await Promise.all([
@@ -44,20 +47,14 @@ export function status(options: CommonOptions): Promise<Outcome> {
   });
 }
 
-async function readAddressAndSecret(): Promise<{ url: string; secret: string }> {
-  const first = await readSecret('Address');
-  if (process.stdin.isTTY) return { url: first, secret: await readSecret('Signing secret (Enter for none)') };
-  const [url = '', secret = '', ...more] = first.trim().split(/\s*[\r\n]\s*/);
-  if (more.length > 0) throw new UsageError('Give two lines at most: the address, then the secret.');
-  return { url, secret };
-}
-
 export function set(options: CommonOptions, given: { wait?: string; heartbeat?: string }): Promise<Outcome> {
   const secondsIn = (text?: string): number | undefined => (text === undefined ? text : Number(text.trim() || NaN));
   return outsideDemo(options, async (workstation) => {
+    await signIn(workstation);
     const timing = { waitS: secondsIn(given.wait), heartbeatS: secondsIn(given.heartbeat) };
     const { data: input, error } = webhookActions.setWebhook.safeParse({
-      ...(await readAddressAndSecret()),
+      url: await readSecret('Address'),
+      secret: await readSecret('Signing secret (Enter for none)'),
       ...timing,
     });
     if (!input) throw new UsageError(describeIssues(error));
@@ -81,6 +78,7 @@ export function test(options: CommonOptions): Promise<Outcome> {
 
 export function remove(options: CommonOptions): Promise<Outcome> {
   return outsideDemo(options, async (workstation) => {
+    await signIn(workstation);
     await removeWebhook(workstation);
     return { value: { settings: null }, lines: ['No webhook is set now.'] };
   });

@@ -10,14 +10,10 @@ export function webhookHandlers(session: Session): Handlers<keyof typeof webhook
     if (session.isDemo) throw new Refusal(NOT_IN_DEMO);
     return session.workstation;
   };
-  const signedIn = (): Workstation => {
-    session.workstation.signIn.require('change the webhook');
-    return real();
-  };
   return {
-    webhook: () => ({ settings: readSettings(real()), delivery: null }),
-    setWebhook: (input) => setWebhook(signedIn(), input),
-    removeWebhook: () => removeWebhook(signedIn()),
+    webhook: () => ({ settings: readSettings(real()), delivery: session.webhook?.delivery ?? null }),
+    setWebhook: (input) => setWebhook(real(), input),
+    removeWebhook: () => removeWebhook(real()),
     testWebhook: () => testWebhook(real()),
   };
 }

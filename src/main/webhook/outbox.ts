@@ -10,7 +10,9 @@ const LONGEST_ASKED_WAIT_MS = 900_000;
 const FAILURES_TO_ALARM = 3;
 
 export interface Letter extends Message {
-  /** Called once, unless a newer heartbeat takes its place. */
+  /** The alarms that it asks somebody to attend to. */
+  callsOut?: string[];
+  /** Called once, unless it is withdrawn. */
   onEnd?: (delivered: boolean) => void;
 }
 
@@ -42,6 +44,13 @@ export class Outbox {
   add(letter: Letter): void {
     const [oldest] = this.#letters;
     if (this.#letters.push(letter) > MAX_WAITING && oldest) this.#end(oldest, false);
+  }
+
+  /** Takes back each letter that calls somebody out for an alarm that is over. Returns all the alarms in them. */
+  withdraw(isOver: (alarm: string) => boolean): string[] {
+    const outdated = this.#letters.filter(({ callsOut }) => callsOut?.some(isOver));
+    this.#letters = this.#letters.filter((letter) => !outdated.includes(letter));
+    return outdated.flatMap(({ callsOut = [] }) => callsOut);
   }
 
   setHeartbeat(letter: Letter): void {

@@ -1,7 +1,7 @@
 /** Tells the webhook of alarms, and that the console is alive. It runs on its own timer, so a stop never waits for it. */
 import { hostname } from 'node:os';
 import { Refusal } from '../../shared/refusal.ts';
-import type { WebhookDelivery, WebhookSettings } from '../../shared/webhook.ts';
+import { WEBHOOK_RESTORED, type WebhookDelivery, type WebhookSettings } from '../../shared/webhook.ts';
 import { modifiedAt } from '../json-file.ts';
 import type { Station } from '../station.ts';
 import { AlarmNews, needsAttention, type News } from './alarm-news.ts';
@@ -66,6 +66,7 @@ export class WebhookSender {
     this.#run = this.#settingsProblem = null;
     try {
       const settings = readSettings(workstation);
+      if (settings?.restored) throw new Refusal(WEBHOOK_RESTORED);
       const fresh = { news: new AlarmNews(), outbox: new Outbox(), ended: new AbortController() };
       this.#run = settings && { settings, ...fresh, heartbeatAt: 0, sending: false };
     } catch (error) {
@@ -77,10 +78,13 @@ export class WebhookSender {
   #step(run: Run, now: number): void {
     const { settings, outbox } = run;
     const { alarms } = this.#station.alarms.board.view();
+    const standing = new Set(alarms.filter(needsAttention).map(({ id }) => id));
+    // An alarm that was dealt with while its message waited must call nobody out. Those beside it go again.
+    if (!run.sending) run.news.retell(outbox.withdraw((id) => !standing.has(id)));
     for (const news of run.news.next(alarms, settings.waitS * 1000, now)) outbox.add(this.#letterOf(run, news));
     if (now >= run.heartbeatAt) {
       run.heartbeatAt = now + settings.heartbeatS * 1000;
-      outbox.setHeartbeat(this.#heartbeat(run, alarms.filter(needsAttention).length));
+      outbox.setHeartbeat(this.#heartbeat(run, standing.size));
     }
     const letter = run.sending ? undefined : outbox.due(now);
     if (!letter) return;
@@ -103,8 +107,9 @@ export class WebhookSender {
 
   #letterOf(run: Run, { type, text, ids, data }: News): Letter {
     const message = this.#message(type, text, data);
+    const callsOut = type === 'alarms.unacknowledged' ? ids : [];
     const onEnd = (delivered: boolean): void => {
-      if (!delivered && type === 'alarms.unacknowledged') run.news.retell(ids);
+      if (!delivered) run.news.retell(callsOut);
       this.#station.history.record({
         kind: delivered ? 'webhook.sent' : 'webhook.dropped',
         severity: delivered ? 'info' : 'warning',
@@ -112,7 +117,7 @@ export class WebhookSender {
         detail: { message: message.id, alarms: ids },
       });
     };
-    return { ...message, onEnd };
+    return { ...message, callsOut, onEnd };
   }
 
   #heartbeat({ settings, outbox }: Run, unacknowledged: number): Message {

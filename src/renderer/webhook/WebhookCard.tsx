@@ -1,6 +1,11 @@
 import type { ReactNode } from 'react';
 import { countOf } from '../../shared/plain-text.ts';
-import { WEBHOOK_DEFAULTS, type WebhookDelivery, type WebhookSettings } from '../../shared/webhook.ts';
+import {
+  WEBHOOK_DEFAULTS,
+  WEBHOOK_RESTORED,
+  type WebhookDelivery,
+  type WebhookSettings,
+} from '../../shared/webhook.ts';
 import { bridge } from '../bridge.ts';
 import { SavingForm } from '../settings/ResumeCredential.tsx';
 import { useAction, useQuery } from '../state/actions.ts';
@@ -20,7 +25,7 @@ interface Props {
   onChange: () => void;
 }
 
-function Current({ settings: { where, waitS, heartbeatS }, delivery, onChange }: Props): ReactNode {
+function Current({ settings: { where, waitS, heartbeatS, restored }, delivery, onChange }: Props): ReactNode {
   const testing = useAction();
   const removing = useAction();
   const deliveredAt = delivery?.deliveredAt ?? null;
@@ -33,6 +38,7 @@ function Current({ settings: { where, waitS, heartbeatS }, delivery, onChange }:
   return (
     <>
       <Facts facts={facts} />
+      {restored && <Notice tone="medium">{WEBHOOK_RESTORED}</Notice>}
       {delivery?.failure && (
         <Notice tone="medium">
           <Text>{`${delivery.failure} ${countOf(delivery.waiting, 'message')} waiting.`}</Text>
@@ -73,7 +79,7 @@ function Webhook(): ReactNode {
   const seconds = { type: 'number', required: true, max: 3600 };
   return (
     <Card title="Away from the desk">
-      <p>While a console is open, alarms that nobody acknowledges can go to a webhook, with a heartbeat.</p>
+      {!settings && <p>Alarms that nobody acknowledges can go to a webhook, with a heartbeat.</p>}
       <Failure error={error} />
       {settings && <Current key={settings.setAt} settings={settings} delivery={delivery} onChange={refresh} />}
       <details>
