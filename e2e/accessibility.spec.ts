@@ -1,7 +1,7 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
 import { expect, test } from './support/fixture.ts';
-import { button, demoIsLive, movingPeer, openScreen, stageScenario, stopControl } from './support/screens.ts';
+import { alarmRow, button, demoIsLive, movingPeer, openScreen, stageScenario, stopControl } from './support/screens.ts';
 
 test.use({ consoleOptions: { demo: true } });
 
@@ -38,6 +38,8 @@ for (const colorScheme of ['light', 'dark'] as const) {
     };
     for (const [screen, content] of Object.entries(drawn)) {
       await openScreen(page, screen);
+      // A slow machine may have raised another alarm, which would be the one that is open.
+      if (screen === 'Alarms') await alarmRow(page, 'Replayed stop').click();
       await expect(content).toBeVisible();
       await check(page, screen);
     }
