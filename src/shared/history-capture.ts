@@ -6,7 +6,11 @@ import type { LinkStatus } from './view.ts';
 /** Kept before and after each stop. */
 export const CAPTURE_MARGIN_MS = 30_000;
 
+/** Kept all the time, for a near miss that is marked afterwards. */
+export const RECENT_MS = 15 * 60_000;
+
 export const captureName = (from: number, consoleId: string): string => `fleet-${from}-${consoleId}.json.gz`;
+export const captureStart = (name: string): number => Number(name.split('-')[1]);
 export const isCaptureName = (name: string): boolean => /^fleet-\d+-.+\.json\.gz$/.test(name);
 
 /** One look at the fleet as a whole. */

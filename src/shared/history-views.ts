@@ -9,8 +9,8 @@ export interface RecordDetail extends HistoryRecord {
   wireId: string | null;
   /** The time on the sender's clock. */
   claimedAt: number | null;
-  /** A `spooled` record waited in an unprotected file first. An `imported` one is timed by the robot's clock. */
-  source: 'recorded' | 'spooled' | 'imported';
+  /** A `spooled` record waited in an unprotected file first. An `imported` or `merged` one is timed by another clock. */
+  source: 'recorded' | 'spooled' | 'imported' | 'merged';
   keyId: string;
   mac: string;
 }
@@ -38,9 +38,81 @@ export interface Gap {
   cause: 'not-running' | 'link-down' | 'suspended';
 }
 
+/** A drill turns real when it breaks off with its stop held, or when a real stop joins it. */
+export type IncidentKind = 'stop' | 'drill' | 'drill-turned-real' | 'near-miss';
+
+/** The part of the fleet's recent state that was kept with a near miss. */
+export interface Kept {
+  from: number;
+  to: number;
+  /** Less than the span if no console was open for part of it. */
+  ms: number;
+  /** The buffer's size cap had already dropped what came before `from`. */
+  shortened: boolean;
+}
+
+export interface Marking {
+  markedAt: number;
+  /** Null if no console had recorded any. */
+  kept: Kept | null;
+}
+
+export interface Remark {
+  text: string;
+  by: string | null;
+  at: number;
+}
+
+export const ACTION_STATES = ['open', 'done', 'dropped'] as const;
+
+/** `by` and `at` are of its latest change. */
+export interface ReviewAction extends Remark {
+  /** From 1, in the order in which they were added. */
+  number: number;
+  state: (typeof ACTION_STATES)[number];
+}
+
+export interface Review {
+  cause: Remark | null;
+  actions: ReviewAction[];
+  /** The latest one, with the records that it does not cover, oldest first and at most 20. */
+  signOff: { by: string | null; at: number; changes: HistoryRecord[] } | null;
+  /** The number of the latest record that a sign-off would cover. */
+  revision: number;
+}
+
+/** One bundle that was merged into an incident. */
+export interface Merge {
+  seq: number;
+  at: number;
+  by: string | null;
+  /** As the bundle names it. */
+  console: string;
+  publicKey: string;
+  /** Why its entries are marked as unverified; empty if they are not. */
+  doubts: string[];
+  /** Its time for a stop that both consoles recorded, minus ours; null if there is no such stop. */
+  clockAheadMs: number | null;
+}
+
+export interface MergeReport {
+  headline: string;
+  added: number;
+  /** Entries that the incident already held. */
+  known: number;
+  /** Records of other times, attachments, and what the other console had itself merged. */
+  leftOut: number;
+  doubts: string[];
+}
+
 export interface Incident {
   id: string;
+  kind: IncidentKind;
+  /** Set for a near miss. */
+  marking: Marking | null;
+  review: Review;
   firstSeq: number;
+  /** For a near miss, when the operator says that it happened. */
   openedAt: number;
   openedBy: string | null;
   /** The summary of the record that opened it. */
@@ -91,11 +163,14 @@ export interface IncidentDetail extends Incident {
   records: number;
   /** Peers that were not seen to stop come first. */
   lanes: Lane[];
-  /** Presses, outcomes and resumes. This and the next two lists are oldest first, and hold the latest 500. */
+  /** Presses, outcomes and resumes. This and the next three lists are oldest first, and hold the latest 500. */
   milestones: HistoryRecord[];
   alerts: HistoryRecord[];
   notes: HistoryRecord[];
+  /** What other consoles recorded, on their own clocks, leaving out single peers' answers. */
+  merged: HistoryRecord[];
+  merges: Merge[];
   attachments: Attachment[];
-  /** From 30 seconds before the incident to 30 seconds after its release. */
+  /** From 30 seconds before the incident to 30 seconds after its release, or over a near miss's 15 minutes. */
   gaps: Gap[];
 }

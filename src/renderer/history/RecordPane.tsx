@@ -16,6 +16,7 @@ const SHOWN_CHARACTERS = 20_000;
 const CAVEATS = {
   spooled: 'This record waited in an unprotected file before it reached the chain.',
   imported: "This row comes from a robot's own log, and is timed by the robot's clock.",
+  merged: "This entry comes from another console's evidence bundle, and is timed by that console's clock.",
 };
 
 function Block({ title, lines }: { title: string; lines: string[] }): ReactNode {
@@ -47,7 +48,9 @@ function Contents({ record }: { record: RecordDetail }): ReactNode {
   const raw = rawBase64 === null ? null : fromBase64(rawBase64);
   const text = (value: string | null): ReactNode => value !== null && <Text>{value}</Text>;
   const facts = {
-    [source === 'imported' ? 'Logged' : raw ? 'Received' : 'Recorded']: formatExactTime(record.at),
+    [source === 'imported' || source === 'merged' ? 'Logged' : raw ? 'Received' : 'Recorded']: formatExactTime(
+      record.at,
+    ),
     'Sender claims': claim(record),
     Kind: text(kind),
     Peer: text(peer),

@@ -2,6 +2,7 @@
 import { createHash, type KeyObject } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { z } from 'zod';
 import { signText } from '../../../mesh/signing.ts';
 import { isSignedBy, jsonOrUndefined, publicKeyOf, publicKeySchema } from '../../../mesh/witness/checkpoint.ts';
@@ -23,6 +24,7 @@ const headerSchema = z.object({
   publicKey: publicKeySchema,
   exportedAt: z.number().min(0).max(END_OF_TIME),
   exportedBy: z.string(),
+  host: z.string().optional(),
   filter: z.string(),
   source: z.object({ verdict: z.enum(['intact', 'broken', 'unverifiable']), headline: z.string() }),
 });
@@ -49,6 +51,7 @@ export async function* bundle(
     publicKey: publicKeyOf(key),
     exportedAt: Date.now(),
     exportedBy: source.actor,
+    host: hostname(),
     filter: describeFilter(source.filter),
     source: verification,
   });
@@ -73,10 +76,24 @@ export interface BundleRequest {
   publicKey: string | null;
 }
 
-export async function verifyBundle(
-  { step }: JobContext,
-  { path, publicKey }: BundleRequest,
-): Promise<BundleVerification> {
+/** The part of the file that the signature covers. */
+export interface SignedPart {
+  bytes: number;
+  sha256: string;
+  host: string | undefined;
+}
+
+/** `signed` is null unless the signature holds. */
+interface CheckedBundle {
+  verification: BundleVerification;
+  signed: SignedPart | null;
+}
+
+export async function verifyBundle(context: JobContext, request: BundleRequest): Promise<BundleVerification> {
+  return (await checkBundle(context, request)).verification;
+}
+
+export async function checkBundle({ step }: JobContext, { path, publicKey }: BundleRequest): Promise<CheckedBundle> {
   if (publicKey !== null && !publicKeySchema.safeParse(publicKey).success) {
     throw new Refusal('That is not a public key. `allstop audit key` prints one of 43 characters.');
   }
@@ -85,10 +102,9 @@ export async function verifyBundle(
     Buffer.concat(await createReadStream(path, { start, end: start + EDGE_BYTES - 1 }).toArray());
   const [firstLine = ''] = (await readPart(0)).toString().split('\n', 1);
   const { data: header } = headerSchema.safeParse(jsonOrUndefined(firstLine));
-  const broken = (why: string): BundleVerification => ({
-    verdict: 'broken',
-    headline: `Broken: ${why}`,
-    contents: null,
+  const broken = (why: string): CheckedBundle => ({
+    verification: { verdict: 'broken', headline: `Broken: ${why}`, contents: null },
+    signed: null,
   });
   if (!header)
     return broken('This is not an evidence bundle that this Allstop knows, or its first line has been altered.');
@@ -122,12 +138,19 @@ export async function verifyBundle(
   const { exportedAt, exportedBy, filter, source } = header;
   const { records, attachments } = trailer;
   const contents = { publicKey: header.publicKey, exportedAt, exportedBy, filter, source, records, attachments };
+  const signed = { bytes: size - lastLine.length, sha256: trailer.sha256, host: header.host };
+  return { verification: judge(contents, publicKey), signed };
+}
+
+/** For a bundle that is as it was signed. */
+function judge(contents: NonNullable<BundleVerification['contents']>, publicKey: string | null): BundleVerification {
+  const { source, records, attachments } = contents;
   if (source.verdict !== 'intact') {
     const headline = `The bundle is as it was signed, but the history it came from was not intact. ${source.headline}`;
     return { verdict: source.verdict, headline, contents };
   }
   if (publicKey === null) {
-    const headline = `Cannot verify: the bundle is signed by ${header.publicKey}, but no trusted key was given to compare. Get it from \`allstop audit key\` on the console that made the bundle.`;
+    const headline = `Cannot verify: the bundle is signed by ${contents.publicKey}, but no trusted key was given to compare. Get it from \`allstop audit key\` on the console that made the bundle.`;
     return { verdict: 'unverifiable', headline, contents };
   }
   const headline = `Intact: ${countOf(records, 'record')} and ${countOf(attachments, 'attachment')}, signed by ${publicKey}.`;

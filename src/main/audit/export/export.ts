@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { open, rename, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import type { Testimony } from '../../../mesh/witness/checkpoint.ts';
 import type { ExportReport } from '../../../shared/history-jobs.ts';
-import type { RecordDetail } from '../../../shared/history-views.ts';
+import type { IncidentKind } from '../../../shared/history-views.ts';
 import type { ExportFormat, HistoryFilter } from '../../../shared/history.ts';
+import { INCIDENT_KIND, isDrill } from '../../../shared/incident-words.ts';
 import { countOf } from '../../../shared/plain-text.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import { loadAttachment, lostAttachment } from '../attachments.ts';
 import type { JobContext } from '../job-context.ts';
 import { gaps } from '../read/gaps.ts';
-import { findIncident, incidentDetail, toAttachment } from '../read/incidents.ts';
+import { findIncident, incidentDetail, kindOf, toAttachment } from '../read/incidents.ts';
 import { DETAIL_COLUMNS, toRecordDetail, type StoredRecord } from '../read/records.ts';
 import { rangeOf, select } from '../read/selection.ts';
 import { withSnapshot, type Connection } from '../store/database.ts';
@@ -20,7 +21,7 @@ import { bundle } from './bundle.ts';
 import { writeMcap } from './mcap.ts';
 import { htmlReport, MAX_REPORT_RECORDS } from './report.ts';
 import { isoTime } from '../../../shared/history-filter.ts';
-import type { ExportSource } from './source.ts';
+import type { ExportedRecord, ExportSource } from './source.ts';
 import { csv, jsonLines } from './tables.ts';
 
 const PAGE_RECORDS = 500;
@@ -48,13 +49,12 @@ export async function exportHistory(context: JobContext, request: ExportRequest)
   const file = await open(draft, 'wx', 0o600);
   try {
     const warnings: string[] = [];
-    const records = await write(context, request, file, warnings);
+    const { total: records, subject } = await write(context, request, file, warnings);
     await file.sync();
     const { size: bytes } = await file.stat();
     await file.close();
     await rename(draft, request.path);
     const [extension, mediaType] = FILE_TYPES[request.format];
-    const subject = request.filter.incident === undefined ? 'history' : 'incident';
     const fileName = `allstop-${subject}-${isoTime(Date.now()).replace(/[-:]|\.\d+/g, '')}.${extension}`;
     return { fileName, mediaType, bytes, records, warning: warnings[0] ?? null };
   } finally {
@@ -68,7 +68,7 @@ async function write(
   request: ExportRequest,
   file: FileHandle,
   warnings: string[],
-): Promise<number> {
+): Promise<ExportSource> {
   const { format, filter } = request;
   if (format === 'bundle') {
     // A signature must not lend credit to records that were altered before it, so the bundle carries a verdict.
@@ -77,7 +77,7 @@ async function write(
       if (verification.verdict !== 'intact') warnings.push(verification.headline);
       const source = sourceOf(connection, context, request, warnings);
       await writeFile(file, bundle(source, verification, await context.secrets.signingKey()));
-      return source.total;
+      return source;
     });
   }
   return withSnapshot(context.paths.database, async (connection) => {
@@ -92,7 +92,7 @@ async function write(
       const incident = filter.incident === undefined ? null : incidentDetail(connection, { incident: filter.incident });
       await writeFile(file, htmlReport(source, incident, incident?.gaps ?? gaps(connection, filter)));
     } else await writeFile(file, format === 'csv' ? csv(source) : jsonLines(source));
-    return source.total;
+    return source;
   });
 }
 
@@ -102,19 +102,27 @@ function sourceOf(
   { filter, actor }: ExportRequest,
   warnings: string[],
 ): ExportSource {
-  if (filter.incident !== undefined) findIncident(connection, { incident: filter.incident });
+  const { kind } = filter.incident === undefined ? {} : findIncident(connection, { incident: filter.incident });
+  const kinds = new Map<string, IncidentKind>();
+  const drillOf = (incident: string | null): string | null => {
+    if (incident === null) return null;
+    const found = kinds.get(incident) ?? kindOf(connection, incident);
+    kinds.set(incident, found);
+    return isDrill(found) ? INCIDENT_KIND[found] : null;
+  };
   const { sql, values, position } = select(connection, filter);
   const bound = [...values, ...rangeOf(filter)];
   const total = connection.number(`SELECT count(*) ${sql}`, ...bound) ?? 0;
 
-  function* pages(): Generator<RecordDetail[]> {
-    let page: RecordDetail[] = [];
+  function* pages(): Generator<ExportedRecord[]> {
+    let page: ExportedRecord[] = [];
     let bytes = 0;
     let done = 0;
     const rows = connection.statement(`SELECT ${DETAIL_COLUMNS} ${sql} ORDER BY ${position}`).iterate(...bound);
     for (const stored of rows as Iterable<StoredRecord>) {
       bytes += (stored.detail?.length ?? 0) + (stored.raw?.length ?? 0);
-      if (page.push(toRecordDetail(stored)) < PAGE_RECORDS && bytes < PAGE_BYTES) continue;
+      const record = { ...toRecordDetail(stored), drill: drillOf(stored.incident) };
+      if (page.push(record) < PAGE_RECORDS && bytes < PAGE_BYTES) continue;
       context.step('Writing records', (done += page.length), total);
       yield page;
       page = [];
@@ -126,6 +134,7 @@ function sourceOf(
   return {
     filter,
     actor,
+    subject: kind === undefined ? 'history' : kind === 'drill' || kind === 'near-miss' ? kind : 'incident',
     total,
     pages: pages(),
     async attachmentOf({ kind, seq, detail }) {

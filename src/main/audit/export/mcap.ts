@@ -1,7 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
 import { McapWriter } from '@mcap/core';
 import { describeFilter } from '../../../shared/history-filter.ts';
-import type { ExportSource } from './source.ts';
+import { labelled, type ExportSource } from './source.ts';
 import { withTime } from './tables.ts';
 
 const LOG_LEVELS = { info: 2, warning: 3, critical: 4 };
@@ -21,7 +21,7 @@ const RECORD_FIELDS = {
   at: { type: 'number' },
   detail: { type: 'object' },
   ...Object.fromEntries(
-    'time kind severity peer actor incident summary wireId rawBase64 mac'.split(' ').map((name) => [name, text]),
+    'time kind severity peer actor incident summary wireId rawBase64 mac drill'.split(' ').map((name) => [name, text]),
   ),
 };
 
@@ -60,7 +60,7 @@ export async function writeMcap(source: ExportSource, file: FileHandle): Promise
       const line = {
         timestamp: { sec: Math.floor(record.at / 1000), nsec: (record.at % 1000) * 1e6 },
         level: LOG_LEVELS[record.severity],
-        message: record.summary,
+        message: labelled(record),
         name: record.peer ?? record.actor ?? 'console',
         file: record.kind,
         line: record.seq,

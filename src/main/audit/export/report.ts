@@ -1,7 +1,8 @@
 import type { Gap, IncidentDetail } from '../../../shared/history-views.ts';
+import { describeKept, describeMerge, INCIDENT_KIND, reviewState } from '../../../shared/incident-words.ts';
 import { countOf, plainText } from '../../../shared/plain-text.ts';
 import { describeFilter, isoTime } from '../../../shared/history-filter.ts';
-import type { ExportSource } from './source.ts';
+import { labelled, type ExportSource } from './source.ts';
 
 export const MAX_REPORT_RECORDS = 50_000;
 
@@ -35,7 +36,7 @@ const duration = (ms: number | null): string =>
 
 /** One file that loads and runs nothing. */
 export function* htmlReport(source: ExportSource, incident: IncidentDetail | null, gaps: Gap[]): Generator<string> {
-  const title = incident ? `Incident of ${isoTime(incident.openedAt)}` : 'History report';
+  const title = incident ? titleOf(incident) : 'History report';
   yield `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title}</title><style>${STYLE}</style><main><h1>${title}</h1>
@@ -50,12 +51,46 @@ ${escape(source.actor)} at ${isoTime(Date.now())}. Times are UTC. This report is
   yield tableStart('Timeline', ['Time', 'Record', 'Severity', 'Kind', 'Peer', 'Operator', 'What happened']);
   for (const page of source.pages) {
     yield page
-      .map(({ at, seq, severity, kind, peer, actor, summary }) =>
-        row([isoTime(at), seq, severity, kind, peer, actor, summary], severity),
-      )
+      .map((record) => {
+        const { at, seq, severity, kind, peer, actor } = record;
+        return row([isoTime(at), seq, severity, kind, peer, actor, labelled(record)], severity);
+      })
       .join('');
   }
   yield '</table></main></html>\n';
+}
+
+function titleOf({ kind, openedAt }: IncidentDetail): string {
+  return `${kind === 'stop' ? 'Incident of' : `${INCIDENT_KIND[kind]}:`} ${isoTime(openedAt)}`;
+}
+
+function summaryRows(incident: IncidentDetail): string[] {
+  const kept = describeKept(incident);
+  if (kept) {
+    return [
+      row(['What happened', incident.title]),
+      row(['Marked by', `${incident.openedBy ?? 'unknown'}, ${isoTime(incident.marking?.markedAt ?? null)}`]),
+      row(['Recording', kept.text], kept.wanting ? 'warning' : ''),
+    ];
+  }
+  return [
+    row(['Stopped by', incident.openedBy ?? 'unknown']),
+    row(['Outcome', incident.headline ?? 'None was recorded'], incident.outcome === 'confirmed' ? '' : 'critical'),
+    row(['Released', isoTime(incident.releasedAt) || 'No release was recorded']),
+    row(['Resume asked by', incident.resumedBy ?? 'nobody']),
+    row(['Reason', incident.resumeReason]),
+  ];
+}
+
+function reviewRows({ review }: IncidentDetail): string[] {
+  const { cause, actions, signOff } = review;
+  const changes = signOff?.changes ?? [];
+  return [
+    ...(cause ? [row(['Cause', cause.text, cause.by, isoTime(cause.at)])] : []),
+    ...actions.map(({ number, state, text, by, at }) => row([`Action ${number}, ${state}`, text, by, isoTime(at)])),
+    ...(signOff ? [row(['Signed off', '', signOff.by, isoTime(signOff.at)])] : []),
+    ...changes.map(({ summary, actor, at }) => row(['Changed since', summary, actor, isoTime(at)], 'warning')),
+  ];
 }
 
 function incidentTables(incident: IncidentDetail): string {
@@ -65,13 +100,12 @@ function incidentTables(incident: IncidentDetail): string {
       ['Time', 'By', 'Text'],
       list.map(({ at, actor, summary }) => row([isoTime(at), actor, summary])),
     );
-  const summary = [
-    row(['Stopped by', incident.openedBy ?? 'unknown']),
-    row(['Outcome', incident.headline ?? 'None was recorded'], incident.outcome === 'confirmed' ? '' : 'critical'),
-    row(['Released', isoTime(incident.releasedAt) || 'No release was recorded']),
-    row(['Resume asked by', incident.resumedBy ?? 'nobody']),
-    row(['Reason', incident.resumeReason]),
-  ];
+  const { review, merges } = incident;
+  const standing = row(['Review', reviewState(review) || 'None'], review.signOff?.changes.length ? 'warning' : '');
+  const summary = [...summaryRows(incident), standing];
+  const sources = merges.map((merge) =>
+    row([isoTime(merge.at), merge.by, describeMerge(merge), merge.publicKey], merge.doubts.length > 0 ? 'warning' : ''),
+  );
   const lanes = incident.lanes.map(({ peer, state, stoppedMs, lockedMs, resumeState }) =>
     row(
       [peer, state ?? 'unknown', duration(stoppedMs), duration(lockedMs), resumeState],
@@ -80,6 +114,8 @@ function incidentTables(incident: IncidentDetail): string {
   );
   return [
     `<h2>Summary</h2><table>${summary.join('')}</table>\n`,
+    table('Review', ['Item', 'Text', 'By', 'Time'], reviewRows(incident)),
+    table('Other consoles', ['Merged', 'By', 'Evidence', 'Signed with'], sources),
     table('Peers', ['Peer', 'Last stop state', 'Stopped after', 'Locked after', 'Resume'], lanes),
     remarks('Alerts', incident.alerts),
     remarks('Notes', incident.notes),

@@ -4,7 +4,7 @@ import { isoTime } from '../../../shared/history-filter.ts';
 import type { ExportSource } from './source.ts';
 
 const CSV_COLUMNS =
-  'seq time kind severity peer actor incident summary detail claimedTime wireId rawBase64 source keyId mac';
+  'seq time kind severity peer actor incident summary detail claimedTime wireId rawBase64 source keyId mac drill';
 
 export const withTime = (record: RecordDetail): RecordDetail & { time: string } => ({
   time: isoTime(record.at),

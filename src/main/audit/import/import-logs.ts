@@ -2,7 +2,6 @@ import { createSecretKey, hash, type KeyObject } from 'node:crypto';
 import { open, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { pipeline } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { z } from 'zod';
 import { jsonOrUndefined } from '../../../mesh/witness/checkpoint.ts';
@@ -15,11 +14,10 @@ import type { JobContext } from '../job-context.ts';
 import { linesOf } from '../lines.ts';
 import { Chain } from '../store/chain.ts';
 import { openForWriting } from '../store/database.ts';
+import { appendPatiently, BATCH, MAX_KINDS } from './append.ts';
 import { Numbering } from './numbering.ts';
 import { readRow } from './robot-row.ts';
 
-const BATCH = 4000;
-const MAX_KINDS = 200;
 const MAX_LISTED = 1000;
 const MAX_UNREADABLE_LINES = 1000;
 const MAX_BYTES = 2 * 1024 ** 3;
@@ -149,7 +147,7 @@ class Import {
 
       const origin = `import:${hash('sha256', JSON.stringify([String(this.#fingerprint), verified, counts]), 'base64url')}`;
       const summary = `Imported robots' logs. ${headline}`;
-      await this.#append([
+      await appendPatiently(this.#chain, [
         ...this.#notices,
         toEntry({ kind: 'import.finished', severity, summary, actor, detail }, origin),
       ]);
@@ -179,7 +177,6 @@ class Import {
       return;
     }
     this.#totals.rows++;
-    // Kinds fill the screen's filter, so a file cannot bring any number of them.
     if (this.#kinds.size < MAX_KINDS) this.#kinds.add(row.entry.kind);
     this.#batch.push(this.#kinds.has(row.entry.kind) ? row.entry : { ...row.entry, kind: 'robot.event' });
     this.#fingerprint += Buffer.from(row.id, 'base64url').readBigUInt64BE();
@@ -205,20 +202,7 @@ class Import {
   }
 
   async #commit(): Promise<void> {
-    this.#totals.added += await this.#append(this.#batch);
+    this.#totals.added += await appendPatiently(this.#chain, this.#batch);
     this.#batch = [];
-  }
-
-  async #append(entries: Entry[]): Promise<number> {
-    if (entries.length === 0) return 0;
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return (await this.#chain.append(() => entries)).added;
-      } catch (error) {
-        // The console's own records come first, and a large stop can keep the lock for a while.
-        if (!errorCode(error).startsWith('SQLITE_BUSY') || attempt === 10) throw error;
-        await sleep(100);
-      }
-    }
   }
 }

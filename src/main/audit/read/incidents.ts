@@ -1,11 +1,14 @@
+import { z } from 'zod';
 import { CAPTURE_MARGIN_MS } from '../../../shared/history-capture.ts';
-import type { Attachment, Incident, IncidentDetail, Lane } from '../../../shared/history-views.ts';
+import type { Attachment, Incident, IncidentDetail, IncidentKind, Lane } from '../../../shared/history-views.ts';
 import { END_OF_TIME, type HistoryArguments, type HistoryRecord } from '../../../shared/history.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { Connection } from '../store/database.ts';
 import { positionAt } from '../store/schema.ts';
 import { gaps } from './gaps.ts';
-import { LIST_COLUMNS, parseDetail, positionOf } from './records.ts';
+import { filedUnder, LIST_COLUMNS, parseDetail, positionOf, ROWS, textOf, type Row } from './records.ts';
+import { mergesOf, REVIEW_KINDS, reviewOf } from './review.ts';
+import { lookBackOf, rangeOf, select } from './selection.ts';
 
 const MAX_LISTED = 500;
 const MAX_LANE_EVENTS = 40;
@@ -20,12 +23,7 @@ const LANE_KINDS = new Set([
   'peer.restarted',
 ]);
 const ALERT_KINDS = new Set(['safety.rejected', 'link.down', 'console.fault', 'console.paused', 'incident.uncaptured']);
-const OPENING = "kind IN ('stop.pressed', 'stop.heard')";
-
-type Row = HistoryRecord & { detail: string | null };
-const ROWS = `SELECT ${LIST_COLUMNS}, detail FROM records`;
-
-const textOf = (value: unknown): string | null => (typeof value === 'string' ? value : null);
+const OPENING = "kind IN ('stop.pressed', 'stop.heard', 'incident.marked')";
 
 function openerOf(connection: Connection, incident: string | null): Row | undefined {
   const rows = `${ROWS} INDEXED BY by_incident WHERE incident = ?`;
@@ -35,21 +33,39 @@ function openerOf(connection: Connection, incident: string | null): Row | undefi
   );
 }
 
+/** A real stop must never pass for a drill, so any sign of one takes the label back. */
+export function kindOf(connection: Connection, incident: string | null): IncidentKind {
+  const kinds = ['incident.marked', 'stop.pressed', 'stop.heard', 'drill.started', 'drill.interrupted'];
+  const rows = filedUnder(connection, incident, kinds).map(({ kind, detail }) => ({ kind, said: parseDetail(detail) }));
+  if (rows.some(({ kind }) => kind === 'incident.marked')) return 'near-miss';
+  const drill = rows.find(({ kind, said }) => kind === 'drill.started' || said.drill === true);
+  if (!drill) return 'stop';
+  const real = rows.some(({ kind, said }) => kind === 'drill.interrupted' || said.stopId !== drill.said.stopId);
+  return real ? 'drill-turned-real' : 'drill';
+}
+
+const markSchema = z.object({
+  happenedAt: z.number(),
+  title: z.string(),
+  kept: z.object({ from: z.number(), to: z.number(), ms: z.number(), shortened: z.boolean() }).nullable(),
+});
+
 function summarise(connection: Connection, opener: Row): Incident {
   const latest = (kind: string): Row | undefined =>
-    connection.first(
-      `${ROWS} INDEXED BY by_kind WHERE kind = @kind AND incident = @incident
-      AND position >= (SELECT min(position) FROM records WHERE incident = @incident)
-      AND position <= (SELECT max(position) FROM records WHERE incident = @incident) ORDER BY position DESC`,
-      { kind, incident: opener.incident },
-    );
+    filedUnder(connection, opener.incident, [kind])
+      .sort((a, b) => a.at - b.at)
+      .at(-1);
   const [outcome, release, resume] = ['stop.outcome', 'stop.released', 'resume.requested'].map(latest);
+  const mark = opener.kind === 'incident.marked' ? markSchema.safeParse(parseDetail(opener.detail)).data : undefined;
   return {
     id: opener.incident ?? '',
+    kind: kindOf(connection, opener.incident),
+    marking: mark ? { markedAt: opener.at, kept: mark.kept } : null,
+    review: reviewOf(connection, opener.incident),
     firstSeq: opener.seq,
-    openedAt: opener.at,
+    openedAt: mark?.happenedAt ?? opener.at,
     openedBy: opener.actor,
-    title: opener.summary,
+    title: mark?.title ?? opener.summary,
     outcome: textOf(parseDetail(outcome?.detail ?? null).outcome),
     headline: outcome?.summary ?? null,
     releasedAt: release?.at ?? null,
@@ -100,17 +116,19 @@ export function attachments(connection: Connection, { incident }: { incident?: s
 export function incidentDetail(connection: Connection, query: { incident: string }): IncidentDetail {
   const incident = findIncident(connection, query);
   const lanes = new Map<string, Lane>();
-  const lists: Pick<IncidentDetail, 'milestones' | 'alerts' | 'notes'> = { milestones: [], alerts: [], notes: [] };
+  const lists: Pick<IncidentDetail, ListName> = { milestones: [], alerts: [], notes: [], merged: [] };
+  const lookBack = lookBackOf(connection, incident.id);
   let records = 0;
-  const rows = connection.statement(`${ROWS} INDEXED BY by_incident WHERE incident = ? ORDER BY position`);
-  for (const { detail, ...record } of rows.iterate(incident.id) as Iterable<Row>) {
+  const { sql, values } = select(connection, { text: '', incident: incident.id });
+  const rows = connection.statement(`SELECT ${LIST_COLUMNS}, detail ${sql} ORDER BY position`);
+  for (const { detail, ...record } of rows.iterate(...values, ...rangeOf({})) as Iterable<Row>) {
     records++;
-    if (record.peer !== null && LANE_KINDS.has(record.kind)) {
+    if (!lookBack && record.peer !== null && LANE_KINDS.has(record.kind)) {
       const lane = lanes.get(record.peer) ?? emptyLane(record.peer);
       lanes.set(record.peer, lane);
       extend(lane, record, parseDetail(detail), record.at - incident.openedAt);
     }
-    const list = listFor(record.kind);
+    const list = listFor(record.kind, lookBack !== null);
     if (list && lists[list].push(record) > MAX_LISTED) lists[list].shift();
   }
   const settled = (lane: Lane): number => Number(lane.state === 'stopped');
@@ -122,17 +140,29 @@ export function incidentDetail(connection: Connection, query: { incident: string
       (a, b) => settled(a) - settled(b) || a.peer.localeCompare(b.peer, 'en', { numeric: true }),
     ),
     attachments: attachments(connection, query),
-    gaps: gaps(connection, {
-      from: incident.openedAt - CAPTURE_MARGIN_MS,
-      to: (incident.releasedAt ?? Infinity) + CAPTURE_MARGIN_MS,
-    }),
+    merges: mergesOf(connection, incident.id),
+    gaps: gaps(
+      connection,
+      lookBack ?? {
+        from: incident.openedAt - CAPTURE_MARGIN_MS,
+        to: (incident.releasedAt ?? Infinity) + CAPTURE_MARGIN_MS,
+      },
+    ),
   };
 }
 
-function listFor(kind: string): 'milestones' | 'alerts' | 'notes' | null {
+type ListName = 'milestones' | 'alerts' | 'notes' | 'merged';
+
+function listFor(kind: string, nearMiss: boolean): ListName | null {
   if (kind === 'incident.note') return 'notes';
+  if (kind.startsWith('merged.')) {
+    const theirs = kind.slice('merged.'.length);
+    return listFor(theirs, true) !== null || REVIEW_KINDS.includes(theirs) ? 'merged' : null;
+  }
   if (kind.startsWith('alarm.') || ALERT_KINDS.has(kind)) return 'alerts';
-  return /^(stop|resume)\./.test(kind) && !LANE_KINDS.has(kind) ? 'milestones' : null;
+  if (/^(stop|resume|drill)\./.test(kind)) return LANE_KINDS.has(kind) ? null : 'milestones';
+  // With no lanes to show them, a peer's comings and goings belong in the story.
+  return nearMiss && /^(incident\.marked|(peer|hold|recovery|safety)\.)/.test(kind) ? 'milestones' : null;
 }
 
 function emptyLane(peer: string): Lane {

@@ -11,6 +11,21 @@ import { distinct, rangeOf, select } from './selection.ts';
 export const LIST_COLUMNS = `seq, ${AT} AS at, records.kind, records.severity, records.peer, records.actor,
   records.incident, records.summary`;
 
+export type Row = HistoryRecord & { detail: string | null };
+export const ROWS = `SELECT ${LIST_COLUMNS}, detail FROM records`;
+
+/** An incident's records of a few kinds, in the order of writing. A large stop's thousands of others are not read. */
+export function filedUnder(connection: Connection, incident: string | null, kinds: string[]): Row[] {
+  return connection.all(
+    `${ROWS} INDEXED BY by_kind WHERE kind IN (${kinds.map((kind) => `'${kind}'`).join()}) AND incident = @incident
+    AND position >= (SELECT min(position) FROM records WHERE incident = @incident)
+    AND position <= (SELECT max(position) FROM records WHERE incident = @incident) ORDER BY +seq`,
+    { incident },
+  );
+}
+
+export const textOf = (value: unknown): string | null => (typeof value === 'string' ? value : null);
+
 export function positionOf(connection: Connection, seq: number): bigint {
   const row = connection.first<{ digits: string }>(
     'SELECT CAST(position AS TEXT) AS digits FROM records WHERE seq = ?',
@@ -47,13 +62,20 @@ export function parseDetail(text: string | null): Record<string, unknown> {
   return isObject(value) ? value : { unreadable: text };
 }
 
+/** It begins like a robot's row, because the time of neither says when it was written here. */
+export const MERGED_ORIGIN = 'row:merged:';
+const SOURCES = [
+  [MERGED_ORIGIN, 'merged'],
+  ['row:', 'imported'],
+  ['spool:', 'spooled'],
+] as const;
+
 export function toRecordDetail({ detail, raw, origin, ...record }: StoredRecord): RecordDetail {
-  const spooled = origin?.startsWith('spool:') === true;
   return {
     ...record,
     detail: detail === null ? null : parseDetail(detail),
     rawBase64: raw?.toString('base64') ?? null,
-    source: origin?.startsWith('row:') === true ? 'imported' : spooled ? 'spooled' : 'recorded',
+    source: SOURCES.find(([prefix]) => origin?.startsWith(prefix))?.[1] ?? 'recorded',
   };
 }
 

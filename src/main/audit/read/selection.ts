@@ -1,8 +1,9 @@
 /** Turns a filter into SQL that an index answers in time order. */
+import { RECENT_MS } from '../../../shared/history-capture.ts';
 import { END_OF_TIME, type HistoryFilter } from '../../../shared/history.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { Connection } from '../store/database.ts';
-import { positionAt } from '../store/schema.ts';
+import { AT, positionAt } from '../store/schema.ts';
 import { formerNames } from './former-names.ts';
 import { hasWord, isLarge, phrase, termFor } from './words.ts';
 
@@ -44,12 +45,26 @@ export function expandKinds(connection: Connection, wanted: string[] = []): stri
 export const placeholders = (values: unknown[]): string => values.map(() => '?').join(', ');
 const listOf = (value: string | undefined): string[] => (value === undefined ? [] : [value]);
 
+/**
+ * Nothing was filed under a near miss while it happened, so it takes in the records from 15 minutes before it up to its
+ * marking. Null for any other incident.
+ */
+export function lookBackOf(connection: Connection, incident: string): { from: number; to: number } | null {
+  const found = connection.first<{ from: number; to: number }>(
+    `SELECT max(0, CAST(detail ->> 'happenedAt' AS INTEGER) - ${RECENT_MS}) AS "from", ${AT} + 1 AS "to"
+    FROM records INDEXED BY by_kind WHERE kind = 'incident.marked' AND incident = ? AND json_valid(detail)`,
+    incident,
+  );
+  return found ?? null;
+}
+
 /** With `afterSeq`, the few newest records are read directly, whatever the filter. */
 export function select(connection: Connection, filter: HistoryFilter, afterSeq?: number): Selection {
   const former = filter.peer === undefined ? [] : formerNames(connection, filter.peer);
+  const lookBack = filter.incident === undefined ? null : lookBackOf(connection, filter.incident);
   // Likeliest to be rare first: that one's index is used.
   const facets = Object.entries({
-    incident: listOf(filter.incident),
+    incident: lookBack ? [] : listOf(filter.incident),
     actor: listOf(filter.actor),
     peer: [...listOf(filter.peer), ...former.map(({ name }) => name)],
     kind: expandKinds(connection, filter.kinds),
@@ -57,6 +72,13 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
   }).filter(([, allowed]) => allowed.length > 0);
   const conditions = facets.map(([column, allowed]) => `records.${column} IN (${placeholders(allowed)})`);
   const values: unknown[] = facets.flatMap(([, allowed]) => allowed);
+  if (lookBack) {
+    conditions.push(
+      `position IN (SELECT position FROM records WHERE incident = ? UNION ALL SELECT position FROM records
+      WHERE position >= ? AND position < ? AND kind NOT GLOB 'incident.*' AND kind NOT GLOB 'merged.*')`,
+    );
+    values.push(filter.incident, ...rangeOf(lookBack));
+  }
   if (former.length > 0) {
     conditions.push(
       `(records.peer = ?${' OR (records.peer = ? AND position >= ? AND position < ?)'.repeat(former.length)})`,
