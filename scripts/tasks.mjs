@@ -30,15 +30,22 @@ async function tool(name, ...args) {
   await run(process.execPath, packageCommand(name), ...args);
 }
 
-/** @param {string[]} args */
-async function playwright(...args) {
+/**
+ * Runs a script that opens Electron, on a virtual display if there is no other.
+ * @param {string[]} command
+ */
+async function withElectron(...command) {
   await ensureElectronForTests();
-  const command = [packageCommand('@playwright/test', 'playwright'), 'test', ...args];
   if (process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY) {
     return run(process.execPath, ...command);
   }
   if (!findProgram('xvfb-run')) throw new SetupError('The screen tests need a display. Install xvfb and xauth.');
   return run('xvfb-run', '--auto-servernum', '--server-args=-screen 0 1920x1200x24', process.execPath, ...command);
+}
+
+/** @param {string[]} args */
+function playwright(...args) {
+  return withElectron(packageCommand('@playwright/test', 'playwright'), 'test', ...args);
 }
 
 /** @returns {Promise<string>} the folder that holds it */
@@ -124,8 +131,15 @@ const tasks = {
   async bench(args) {
     await ensureProduct();
     await ensureUpstream();
-    if (args.includes('routers') || args.every((arg) => arg.startsWith('-'))) await ensureSitePrograms();
-    await run(process.execPath, join('bench', 'main.ts'), ...args);
+    /** @param {string[]} groups */
+    const wants = (...groups) => args.every((arg) => arg.startsWith('-')) || groups.some((name) => args.includes(name));
+    if (wants('routers')) await ensureSitePrograms();
+    const command = [join('bench', 'main.ts'), ...args];
+    await (wants('press', 'screen', 'launch') ? withElectron(...command) : run(process.execPath, ...command));
+  },
+  async soak(args) {
+    await ensureProduct();
+    await run(process.execPath, join('soak', 'main.ts'), ...args);
   },
 };
 

@@ -1,5 +1,5 @@
 /** Takes files out of conda-forge's packages, together with their licences. */
-import { cpSync, existsSync, globSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, globSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, sep } from 'node:path';
 import { cached } from '../setup/cache.mjs';
 import { createCondaEnvironment } from '../setup/conda.mjs';
@@ -47,12 +47,20 @@ export async function condaEnvironment(name: string, version: string): Promise<s
   return realpathSync(link);
 }
 
-/** Copies files into `runtime`, laid out as they were, and the notices of the packages they belong to into `licenses`. */
-export function copyFromConda(prefix: string, paths: string[], resources: string): void {
+/**
+ * Copies files into `runtime`, laid out as they were, and the notices of the packages they belong to into `licenses`.
+ * Returns the copies.
+ */
+export function copyFromConda(prefix: string, paths: string[], resources: string): string[] {
   const wanted = paths.map((path) => relative(prefix, path).replaceAll(sep, '/'));
-  for (const file of wanted) cpSync(realpathSync(join(prefix, file)), join(resources, 'runtime', file));
   for (const { name, files } of packagesIn(prefix)) {
     if (!wanted.some((file) => files.includes(file))) continue;
     cpSync(join(prefix, 'notices', name), join(resources, 'licenses', name), { recursive: true });
   }
+  return wanted.map((file) => {
+    const copy = join(resources, 'runtime', file);
+    cpSync(realpathSync(join(prefix, file)), copy);
+    chmodSync(copy, 0o755);
+    return copy;
+  });
 }

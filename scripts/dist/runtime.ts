@@ -1,5 +1,5 @@
 /** The app's `runtime` folder: libzenohc, and a Node for the command. */
-import { cpSync, existsSync, globSync } from 'node:fs';
+import { cpSync, existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { appCommand, ZENOH_VERSION, zenohLibraryIn } from '../setup/locations.mjs';
 import { runStep, SetupError, WINDOWS } from '../setup/shell.mjs';
@@ -33,5 +33,13 @@ export async function addNode(resources: string): Promise<void> {
   const libraries = [...runStep('ldd', [node], { remedy: `ldd could not read ${node}.` }).matchAll(/=> (.+) \(0x/g)]
     .map(([, path = '']) => resolve(path))
     .filter((path) => path.startsWith(prefix + sep));
-  copyFromConda(prefix, [node, ...libraries], resources);
+  for (const copy of copyFromConda(prefix, [node, ...libraries], resources)) forgetPrefix(copy, prefix);
+}
+
+/** Conda writes its folder into OpenSSL, which would look there for settings on every operator's machine. */
+function forgetPrefix(file: string, prefix: string): void {
+  const bytes = readFileSync(file);
+  const nowhere = '/nonexistent'.padEnd(Buffer.byteLength(prefix), '/');
+  for (let at = bytes.indexOf(prefix); at !== -1; at = bytes.indexOf(prefix, at)) bytes.write(nowhere, at);
+  writeFileSync(file, bytes);
 }
