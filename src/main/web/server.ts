@@ -7,6 +7,7 @@ import { WebSocketServer } from 'ws';
 import type { ConsoleService } from '../../shared/contract.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { MAX_REQUEST_BYTES, SOCKET_PATH, SOCKET_PROTOCOL } from '../../shared/transport.ts';
+import { note } from '../diagnostics/log.ts';
 import { serveClient } from './client.ts';
 import { readPageFiles } from './page-files.ts';
 
@@ -76,6 +77,7 @@ export async function serveBrowser(service: ConsoleService, pageFolder: string, 
     throw new Refusal(`Cannot serve on port ${port} (${messageOf(error)}). Choose another with --port.`);
   });
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  note('start', 'Serving the screens to a browser');
 
   return {
     url: `${origin}/#token=${token}`,

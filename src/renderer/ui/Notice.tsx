@@ -28,5 +28,11 @@ export function Failure({ error }: { error: string | null }): ReactNode {
 export function Outcome({ reply, done }: { reply: Reply<unknown> | null; done?: string }): ReactNode {
   if (reply === null) return null;
   if (!reply.ok) return <Failure error={reply.error} />;
-  return done !== undefined && <Notice>{done}</Notice>;
+  return (
+    done !== undefined && (
+      <Notice>
+        <Text>{done}</Text>
+      </Notice>
+    )
+  );
 }
