@@ -32,6 +32,18 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
       eqeqeq: 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ':matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML|srcDoc)$/]',
+          message: "Peers' text must stay text.",
+        },
+        {
+          selector: 'Identifier[name=/^(openExternal|openPath)$/]',
+          message: 'The console hands nothing to other programs to open.',
+        },
+      ],
     },
   },
   {

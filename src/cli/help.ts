@@ -48,6 +48,7 @@ export const EXAMPLES: Record<string, Record<string, string[]>> = {
     checkpoint: ['checkpoint --session night-shift --tool edit route.yaml'],
   },
   'Records:': {
+    'support-bundle': ['support-bundle --out support.json'],
     audit: ['audit search arm-3 --from 2h --kind stop,alarm', 'audit incident last', 'audit verify'],
     backup: ['backup set-up /mnt/vault', 'backup status'],
     lost: ['lost status'],

@@ -12,6 +12,7 @@ import { registerShiftCommands } from './shift.ts';
 import { registerWebhookCommands } from './webhook.ts';
 import { registerBackupCommands } from './backup.ts';
 import { registerNearMissCommands } from './near-miss.ts';
+import { registerSupportCommands } from './support.ts';
 import { run } from './run.ts';
 
 function port(text: string): number {
@@ -94,4 +95,5 @@ registerRecoveryCommands(program);
 registerCheckpointCommands(program);
 registerAgentCommands(program);
 registerAuditCommands(program);
+registerSupportCommands(program);
 arrangeHelp(program);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { useLog } from '../main/diagnostics/log.ts';
 import { commonOptions, type CommonOptions } from './context.ts';
 import { report, type Outcome } from './output.ts';
 
@@ -8,6 +9,7 @@ type Work = (options: CommonOptions, command: Command) => Promise<Outcome | numb
 export function run(work: Work): (this: Command) => Promise<void> {
   return async function () {
     const options = commonOptions(this);
+    useLog(options.dataDir, `The command "${this.name()}"`);
     process.exitCode = await report(options.json, () => work(options, this));
   };
 }

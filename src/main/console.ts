@@ -17,6 +17,8 @@ import type { StopStatus } from '../shared/safety.ts';
 import type { SettingsView, Update } from '../shared/view.ts';
 import { activeHome, savedActiveFleet, type FleetHome } from './data-dir.ts';
 import type { DemoLauncher } from './demo-fleet.ts';
+import { supportHandlers } from './diagnostics/handlers.ts';
+import { noteFault } from './diagnostics/log.ts';
 import { peerDetail } from './fleet/peer-view.ts';
 import { isCheckout } from './installation.ts';
 import { describeIssues } from './json-file.ts';
@@ -82,7 +84,8 @@ class Console implements ConsoleService {
       return { ok: true, value: (await handler(parsed.data)) ?? null };
     } catch (error) {
       if (error instanceof Refusal) return { ok: false, error: error.message };
-      this.#session.station?.fault(error);
+      if (this.#session.station) this.#session.station.fault(error);
+      else noteFault(error);
       return { ok: false, error: `Fault in the console: ${messageOf(error)}` };
     } finally {
       this.#publisher.changed();
@@ -229,6 +232,7 @@ class Console implements ConsoleService {
     const station = (): ReturnType<Session['requireStation']> => session.requireStation();
     return {
       ...history.actions,
+      ...supportHandlers(session, this.#options.dataDir, this.#home),
       ...rosterHandlers(session),
       ...shiftHandlers(session),
       ...webhookHandlers(session),

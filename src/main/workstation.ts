@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../shared/variables.ts';
 import { openHistory, type History, type HistoryOptions } from './audit/history.ts';
+import { alsoLogging } from './diagnostics/from-history.ts';
 import type { KeyStore } from './keys/key-store.ts';
 import { openKeyStore } from './keys/open-key-store.ts';
 import { operatorName } from './operator/credentials.ts';
@@ -31,16 +32,18 @@ export function openWorkstation(
 ): Workstation {
   const signIn: SignIn = new SignIn(dir, operatorName(env), () => history);
   const keys = openKeyStore(dir, env);
-  const history = openHistory({
-    ...historyOptions,
-    dir,
-    keys,
-    env,
-    authorise: (what) => void signIn.require(what),
-    get actor(): string {
-      return signIn.operator;
-    },
-  });
+  const history = alsoLogging(
+    openHistory({
+      ...historyOptions,
+      dir,
+      keys,
+      env,
+      authorise: (what) => void signIn.require(what),
+      get actor(): string {
+        return signIn.operator;
+      },
+    }),
+  );
   return {
     dir,
     env,

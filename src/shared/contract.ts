@@ -5,6 +5,7 @@ import type { PeerDetail, Readiness } from './fleet.ts';
 import { historyActions, type HistoryResults } from './history.ts';
 import { profileSchema } from './profile.ts';
 import { recoveryActions, type RecoveryResults } from './recovery.ts';
+import { supportActions, type SupportResults } from './support.ts';
 import { siteActions, type SiteResults } from './site.ts';
 import { rosterActions, type RosterResults } from './roster.ts';
 import { shiftActions, type ShiftResults } from './shift.ts';
@@ -55,6 +56,7 @@ export const actionSchemas = {
   ...historyActions,
   ...recoveryActions,
   ...siteActions,
+  ...supportActions,
   ...rosterActions,
   ...shiftActions,
   ...webhookActions,
@@ -67,6 +69,7 @@ export interface ActionResults
     HistoryResults,
     RecoveryResults,
     SiteResults,
+    SupportResults,
     RosterResults,
     ShiftResults,
     WebhookResults,

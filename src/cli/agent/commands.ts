@@ -8,6 +8,7 @@ import { Agent } from '../../agent/agent.ts';
 import { Logbook } from '../../agent/logbook.ts';
 import { attachArguments } from '../../agent/runs/attach.ts';
 import { agentSigner, agentStateDir } from '../../agent/setup.ts';
+import { printFault } from '../../main/diagnostics/log.ts';
 import { chooseFleet } from '../../main/settings/fleet-choice.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { commonOptions, EXIT } from '../context.ts';
@@ -79,7 +80,7 @@ export async function serve(command: Command): Promise<number> {
     graceMs: milliseconds('--grace', options.grace, 0, 600),
     intervalMs: milliseconds('--interval', options.interval, 0.1, 86_400),
     startAgain: options.start,
-    onFault: (error) => console.error('Fault in the agent:', error),
+    onFault: printFault,
   });
 
   const report = reporter(agent, id, commonOptions(command).json);

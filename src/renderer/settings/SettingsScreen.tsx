@@ -8,6 +8,7 @@ import { DesktopCard } from '../desktop/DesktopCard.tsx';
 import { useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
 import { goTo } from '../state/navigation.ts';
+import { SupportCard } from '../support/SupportCard.tsx';
 import { Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { WebhookCard } from '../webhook/WebhookCard.tsx';
@@ -89,6 +90,7 @@ export function SettingsScreen(): ReactNode {
               <WebhookCard key={`${settings.dataDir}/webhook`} />
               <DesktopCard />
               <BackupCard demo={settings.demo} />
+              <SupportCard />
             </div>
           </>
         )}

@@ -1,5 +1,7 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../shared/refusal.ts';
+import { bridge } from '../bridge.ts';
+import { attempt } from '../state/actions.ts';
 import { Notice } from './Notice.tsx';
 import { Text } from './Text.tsx';
 
@@ -15,6 +17,11 @@ export class ErrorBoundary extends Component<Props, { error: string | null }> {
 
   static getDerivedStateFromError(error: unknown): { error: string } {
     return { error: messageOf(error) };
+  }
+
+  override componentDidCatch(error: unknown): void {
+    const text = `${this.props.part}: ${(error instanceof Error ? error.stack : null) ?? messageOf(error)}`;
+    void attempt(() => bridge.logScreenFault({ text: text.slice(0, 4000) }));
   }
 
   readonly #retry = (): void => {
