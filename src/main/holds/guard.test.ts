@@ -15,7 +15,7 @@ function acknowledged() {
   expect(look(0)).toMatchObject({ state: 'stopping', due: 'stop' });
   guard.noteSent('stop', 0);
   guard.attempt.takeReply({ type: 'response', result: { ok: true } }, 0, 10);
-  return { peer, look };
+  return { peer, guard, look };
 }
 
 test('a peer that cannot be seen to start is never "held", and is stopped again and again', () => {
@@ -41,4 +41,14 @@ test('a restart is a breach even if the peer comes back idle', () => {
   const { peer, look } = acknowledged();
   Object.assign(peer, { presentSince: 3000, wireId: 'b2' });
   expect(look(3000)).toMatchObject({ breach: 'restarted', state: 'active', due: 'stop' });
+});
+
+test('under a disputed stop, which sends nothing, it stops a peer that starts', () => {
+  const { peer, guard, look } = acknowledged();
+  peer.stop = new StopAttempt('fleet', 3000, 3000, null);
+  guard.noteDispute(true, 3000);
+  expect(look(3000).due).toBeNull();
+  peer.published = { activity: 'running', heardAt: 4000, claimedAt: null };
+  guard.noteDispute(true, 4000);
+  expect(look(4000).due).toBe('stop');
 });

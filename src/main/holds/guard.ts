@@ -21,6 +21,7 @@ export class Guard {
   breach: string | null = null;
   #wasAtRest = false;
   #underFleetStop = false;
+  #fleetStopFailed = false;
   #seen: { presentSince: number; wireId: WireId; linkUpAt: number | null } | null = null;
 
   constructor(peer: Peer, now: number) {
@@ -30,7 +31,12 @@ export class Guard {
 
   /** A fleet stop pursues every peer already. The hold then sends nothing, and reads that stop's evidence. */
   get #evidence(): StopAttempt {
-    return this.peer.stop?.scope === 'fleet' ? this.peer.stop : this.attempt;
+    return this.peer.stop?.scope === 'fleet' && !this.#fleetStopFailed ? this.peer.stop : this.attempt;
+  }
+
+  /** A disputed stop pursues nobody, so the hold takes over from it as soon as the peer is at work. */
+  noteDispute(disputed: boolean, now: number): void {
+    this.#fleetStopFailed = disputed && (this.#fleetStopFailed || workOf(this.peer, now) !== null);
   }
 
   /** Returns a new breach, if there is one. */

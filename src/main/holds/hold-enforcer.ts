@@ -52,7 +52,7 @@ export class HoldEnforcer {
   }
 
   #judge(peer: Peer, holds: HoldSummary[], enforces: Test, now: number): PeerHold {
-    const { linkUpAt, settings, history } = this.#station;
+    const { linkUpAt, settings, history, keeper } = this.#station;
     const open = holds.filter(({ released }) => !released);
     const { allstop_holds: kept } = peer.presence;
     const locksItself = Array.isArray(kept) && holds.some(({ id }) => kept.includes(id));
@@ -63,6 +63,7 @@ export class HoldEnforcer {
     }
     const guard = this.#guards.get(peer) ?? new Guard(peer, now);
     this.#guards.set(peer, guard);
+    guard.noteDispute(keeper.phase.name === 'disputed', now);
     const breach = guard.assess(locksItself, linkUpAt, settings.brakingMs, now);
     if (breach !== null) {
       const summary = `${peer.id} ${breach} while held, and is being stopped again`;
