@@ -66,7 +66,7 @@ export class StationView {
   }
 
   raiseAlarms(now: number): void {
-    const { alarms, peers, workstation, rosterFile, settings, linkUpAt } = this.#station;
+    const { alarms, peers, workstation, files, settings, linkUpAt } = this.#station;
     this.#certificates.lookIfDue(settings, linkUpAt, now);
     const all = [...peers.values()];
     setConditions(alarms.board, {
@@ -79,7 +79,7 @@ export class StationView {
     alarms.board.age();
     // Who is locked, and under which epoch, is needed again after a restart.
     const lockouts = all.map(({ epoch, lockedProcess }) => `${epoch ?? ''}${lockedProcess ?? ''}`).join();
-    if (lockouts !== this.#lockouts) rosterFile.saver.touch();
+    if (lockouts !== this.#lockouts) files.roster.saver.touch();
     this.#lockouts = lockouts;
   }
 
@@ -98,16 +98,7 @@ export class StationView {
 
   /** Trouble with the files that the console keeps beside its history. */
   problems(): string[] {
-    const { rosterFile, latch, workstation } = this.#station;
-    const unsavedStop =
-      latch.saver.problem && `A stop would not outlast a restart of the console: ${latch.saver.problem}`;
-    return [
-      unsavedStop,
-      rosterFile.damage,
-      rosterFile.saver.problem,
-      workstation.operators.problem,
-      ...this.#station.rosterDesk.problems,
-    ].flatMap((problem) => problem ?? []);
+    return this.#station.files.problems();
   }
 
   summary(): Omit<Summary, 'mode' | 'settingsProblems'> {
@@ -140,7 +131,6 @@ export class StationView {
     const expiry = this.#certificates.problems(settings);
     const link = this.link();
     const history = workstation.history.status();
-    const credential = credentials.forResume();
     const problems = [...settingsProblems, ...this.problems()];
     const security = link.encrypted ? 'under mutual TLS' : 'unencrypted';
     return checkReadiness(this.#station, [
@@ -148,14 +138,7 @@ export class StationView {
       ...(settings.tls ? [{ name: 'Certificates', ok: expiry === '', detail: expiry || 'None is near its end' }] : []),
       { name: 'Settings', ok: problems.length === 0, detail: problems.join(' ') || 'No problems' },
       { name: 'History', ok: history.state !== 'failing', detail: history.detail || 'Being written' },
-      {
-        name: 'Resume proof',
-        ok: typeof credential !== 'string',
-        detail:
-          typeof credential === 'string'
-            ? credential
-            : `At hand (${settings.resumeScheme}); only a resume shows that peers accept it`,
-      },
+      { name: 'Resume proof', ...credentials.resumeCheck() },
     ]);
   }
 
@@ -190,7 +173,7 @@ export class StationView {
   }
 
   #stopStatus(peers: Peer[], now: number): StopStatus | null {
-    const { latch, keeper, linkUpAt, roster, rosterFile } = this.#station;
+    const { latch, keeper, linkUpAt, roster, files, rosterDesk } = this.#station;
     const { phase } = keeper;
     if (latch.stops.length === 0) return null;
     const held = this.#held();
@@ -213,12 +196,17 @@ export class StationView {
       return bareStatus(held, 'in-progress', 'Checking that the stop still holds', '', peers.length);
     const incomplete = roster.overflowed
       ? `The roster is full at ${MAX_PEERS} peers, and more were heard.`
-      : now - rosterFile.damagedAt < ROSTER_DOUBTED_MS
-        ? rosterFile.damage
+      : now - files.roster.damagedAt < ROSTER_DOUBTED_MS
+        ? files.roster.damage
         : this.#station.link.isPeerOfRouter?.()
           ? PEER_OF_ROUTER
-          : this.#station.rosterDesk.register.problem;
-    return stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
+          : rosterDesk.register.problem;
+    const status = stopStatus({ held, peers, listenedMs: now - linkUpAt, incomplete, now });
+    // "All stopped" must not be read as covering a peer that somebody has taken off the list.
+    const excused = status.outcome === 'confirmed' ? rosterDesk.excused(held[0]?.at ?? 0) : [];
+    if (excused.length === 0) return status;
+    const unheard = `Silent and not counted, as out of service or retired: ${namesOf(excused)}.`;
+    return { ...status, advice: `${status.advice} ${unheard}`.trim() };
   }
 
   #held(): HeldStop[] {

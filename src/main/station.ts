@@ -2,33 +2,31 @@
 import { join } from 'node:path';
 import { siteOf } from '../mesh/site.ts';
 import { openConsoleLink } from '../mesh/console-link.ts';
-import { newHexId } from '../mesh/ids.ts';
-import { ESTOP_KEY, isIdentifier, peerKey } from '../mesh/keys.ts';
+import { ESTOP_KEY, peerKey } from '../mesh/keys.ts';
 import type { Link, LinkEvents, Subscription } from '../mesh/link.ts';
 import { objectIn, type Body, type Message } from '../mesh/messages.ts';
 import { canonicalJson } from '../mesh/python-json.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
-import { commonName } from '../mesh/tls.ts';
 import { WireIdentity } from '../mesh/wire-identity.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
 import { AlarmDesk } from './alarms/alarm-desk.ts';
 import type { Recorder } from './audit/recorder.ts';
-import { consolePresence, Consoles } from './fleet/consoles.ts';
+import { ComingsAndGoings } from './comings-and-goings.ts';
+import { consolePresence, Consoles, newConsoleId } from './fleet/consoles.ts';
 import type { Peer } from './fleet/peer.ts';
-import { RosterFile } from './fleet/roster-file.ts';
-import { Roster, type Arrival } from './fleet/roster.ts';
+import { Roster } from './fleet/roster.ts';
 import { consoleSubscriptions, Inbound } from './inbound.ts';
 import { IncidentRecorder } from './incident-recorder.ts';
 import { keepEvidence, type Evidence } from './incidents/evidence.ts';
 import { LinkWatch } from './link-watch.ts';
 import { Credentials, storedSigner } from './operator/credentials.ts';
+import { Pacer } from './pacer.ts';
 import { Recovery } from './recovery/recovery.ts';
 import { RosterDesk } from './roster/roster-desk.ts';
 import { SafetyAlerts } from './safety/alerts.ts';
 import { Commander } from './safety/commander.ts';
 import type { SafetyContext } from './safety/context.ts';
 import { Latch } from './safety/latch.ts';
-import { ResumeFailures } from './safety/resume-failures.ts';
 import { Resumer } from './safety/resumer.ts';
 import { SafetyWatch } from './safety/safety-watch.ts';
 import { Scheduler } from './safety/scheduler.ts';
@@ -36,11 +34,11 @@ import { StopKeeper } from './safety/stop-keeper.ts';
 import { fleetDir } from './settings/fleet-choice.ts';
 import { Proofs } from './shift/proofs.ts';
 import { Shift } from './shift/shift.ts';
+import { StationFiles } from './station-files.ts';
 import { StationView } from './station-view.ts';
 import type { Workstation } from './workstation.ts';
 
 const TICK_MS = 250;
-const SAVE_ROSTER_MS = 60_000;
 
 export interface StationOptions {
   workstation: Workstation;
@@ -62,7 +60,7 @@ export class Station implements SafetyContext {
   readonly history: Recorder;
   readonly credentials: Credentials;
   readonly roster: Roster;
-  readonly rosterFile: RosterFile;
+  readonly files: StationFiles;
   readonly rosterDesk: RosterDesk;
   readonly consoles = new Consoles();
   readonly scheduler: Scheduler;
@@ -85,9 +83,9 @@ export class Station implements SafetyContext {
   /** Hear what consoles say among themselves. */
   readonly consoleListeners = new Set<(message: Message<'console'>) => void>();
   readonly #options: StationOptions;
-  readonly #resumeFailures: ResumeFailures;
+  readonly #comings = new ComingsAndGoings(this);
+  readonly #pacer = new Pacer(() => this.look());
   readonly #ticker: NodeJS.Timeout;
-  #wake: { at: number; cancel: () => void } | null = null;
   #ticks = 0;
   #closed = false;
   /** Stays set after a release, so that the rest of a resume is filed with the stop that it ends. */
@@ -108,19 +106,13 @@ export class Station implements SafetyContext {
     this.credentials = new Credentials({ ...workstation, history: this.history, settings });
     this.alarms = new AlarmDesk(role === 'console' ? join(dir, 'alarms.json') : null, this.history, workstation);
     this.alerts = new SafetyAlerts(this, this.alarms.board);
-    this.roster = new Roster(this.identity, {
-      onArrival: (peer, arrival): void => this.#onArrival(peer, arrival),
-      onOffBeat: (peer): void => this.keeper.suspectRestart([peer]),
-      onLost: ({ id }): void => this.#recordPeer(id, 'lost'),
-      onContested: ({ id }, claims): void => this.alerts.contested(id, claims),
-    });
-    this.rosterFile = new RosterFile(join(dir, 'roster.json'), this.roster);
+    this.roster = new Roster(this.identity, this.#comings);
+    this.files = new StationFiles(this, dir);
     this.rosterDesk = new RosterDesk(this, dir, role);
     this.scheduler = new Scheduler(settings.limits, (error) => this.fault(error));
     this.commander = new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
     this.keeper = new StopKeeper(this, role === 'console');
-    this.#resumeFailures = new ResumeFailures(join(dir, 'resume-failures.json'), settings.limits);
-    this.resumer = new Resumer(this, this.keeper, this.#resumeFailures);
+    this.resumer = new Resumer(this, this.keeper, this.files.resumeFailures);
     this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);
     this.inbound = new Inbound(this);
     this.view = new StationView(this);
@@ -142,14 +134,14 @@ export class Station implements SafetyContext {
         if (!this.recovery.receive(sample)) this.inbound.take(sample);
         if (sample.key === ESTOP_KEY) this.shift.drill.noteStopHeard(sample);
       },
-      onConnectivity: (up): void => this.#onConnectivity(up),
+      onConnectivity: (up): void => this.#comings.onConnectivity(up),
       onFault: (error): void => this.fault(error),
     });
     this.evidence = role === 'console' ? keepEvidence(this) : null;
     this.#ticker = setInterval(() => this.#guarded(() => this.#tick()), TICK_MS);
     this.keysRead = this.credentials.reload();
-    this.#recordSelf('started');
-    this.#guarded(() => this.#readFiles());
+    this.#comings.recordSelf(role, 'started');
+    this.#guarded(() => this.files.read({ consoleLaunch: role === 'console' }));
   }
 
   get operator(): string {
@@ -209,20 +201,11 @@ export class Station implements SafetyContext {
   }
 
   wake(delayMs = 0): void {
-    const at = performance.now() + delayMs;
-    if (this.#closed || delayMs > TICK_MS * 2 || (this.#wake && this.#wake.at <= at)) return;
-    this.#wake?.cancel();
-    const step = (): void => {
-      this.#wake = null;
-      this.look();
-    };
-    if (delayMs > 0) {
-      const timer = setTimeout(step, Math.ceil(delayMs));
-      this.#wake = { at, cancel: (): void => clearTimeout(timer) };
-    } else {
-      const immediate = setImmediate(step);
-      this.#wake = { at, cancel: (): void => clearImmediate(immediate) };
-    }
+    if (!this.#closed && delayMs <= TICK_MS * 2) this.#pacer.runWithin(delayMs);
+  }
+
+  save(): Promise<void> {
+    return this.files.save();
   }
 
   /** A bug of ours. It is shown and recorded, and the console carries on, because it may be needed for a stop. */
@@ -240,19 +223,19 @@ export class Station implements SafetyContext {
     this.#closed = true;
     this.recovery.close();
     clearInterval(this.#ticker);
-    this.#wake?.cancel();
+    this.#pacer.cancel();
     this.scheduler.clear();
     if (this.keeper.phase.name === 'enforcing') this.latch.markTended();
-    this.rosterFile.saver.touch();
+    this.files.roster.saver.touch();
     await drillEnded;
-    this.#recordSelf('closed');
+    this.#comings.recordSelf(this.#options.role, 'closed');
     await Promise.all([this.evidence?.close(), this.link.close(), this.save(), this.keysRead]);
   }
 
   #step(): void {
     const now = performance.now();
     const blindMs = this.linkWatch.blindMs();
-    if (blindMs > 0) this.#onWaking(blindMs, now);
+    if (blindMs > 0) this.#comings.onWaking(blindMs, now);
     this.roster.age(now);
     this.view.assess(now);
     this.keeper.step(now);
@@ -271,10 +254,10 @@ export class Station implements SafetyContext {
     void this.latch.saver.flush();
     if (ticks % 2 !== 0) return;
     if (this.#options.role === 'console') this.#announce();
-    this.#readFiles();
+    this.files.read();
     this.shift.tick();
     this.resumer.unchecked.settle();
-    if (ticks % (SAVE_ROSTER_MS / TICK_MS) === 0) this.rosterFile.saver.touch();
+    this.files.renewRoster(now);
     void this.save();
   }
 
@@ -282,76 +265,6 @@ export class Station implements SafetyContext {
     const held = this.keeper.phase.name === 'enforcing' ? this.latch.stops : [];
     const presence = consolePresence(this.consoleId, this.operator, this.credentials.signer?.publicKey, held);
     this.publish(peerKey(this.consoleId, 'presence'), presence);
-  }
-
-  /** The command line and the console work side by side on one data folder. */
-  #readFiles(): void {
-    this.workstation.operators.refresh();
-    this.credentials.refresh();
-    this.rosterFile.merge();
-    const { stops, elsewhere, releases } = this.latch.readNews();
-    for (const record of releases) this.keeper.release(record);
-    if (stops.length > 0) this.keeper.restore(stops, null);
-    // At launch, a stop for another address may be this fleet's under an edited profile. Only the operator can tell.
-    else if (elsewhere.length > 0 && this.#ticks === 0 && this.#options.role === 'console') {
-      this.keeper.restore(elsewhere, 'it was pressed for a fleet at another address');
-    }
-    this.rosterDesk.readFiles();
-  }
-
-  async save(): Promise<void> {
-    const savers = [this.latch.saver, this.rosterFile.saver, this.#resumeFailures.saver, this.proofs.saver];
-    await Promise.all([...savers.map((saver) => saver.flush()), this.alarms.save(), this.rosterDesk.holds.save()]);
-  }
-
-  #onConnectivity(up: boolean): void {
-    if (up === (this.linkUpAt !== null)) {
-      if (up) this.keeper.suspectRestart(this.peers.values());
-      return;
-    }
-    this.#resetLink(up, performance.now());
-    const summary = up ? 'The link to the fleet is up' : 'The link to the fleet went down';
-    this.history.recordSample('link', {
-      kind: up ? 'link.up' : 'link.down',
-      severity: up ? 'info' : 'critical',
-      summary,
-    });
-  }
-
-  #onWaking(blindMs: number, now: number): void {
-    const summary = `The console was suspended or frozen for ${Math.round(blindMs / 1000)} s`;
-    const detail = { consoleId: this.consoleId, until: Date.now() };
-    this.history.record({ kind: 'console.paused', severity: 'warning', summary, at: detail.until - blindMs, detail });
-    this.keeper.noteAbsence(blindMs);
-    if (this.linkUpAt !== null) this.#resetLink(true, now);
-  }
-
-  #resetLink(up: boolean, now: number): void {
-    this.scheduler.clear();
-    this.linkWatch.set(up, now);
-    this.roster.setLink(up, now);
-    this.keeper.onLink(up);
-    this.wake();
-  }
-
-  #onArrival(peer: Peer, arrival: Arrival): void {
-    this.keeper.onArrival(peer, arrival);
-    this.rosterFile.saver.touch();
-    // A known peer heard for the first time on this link has not gone anywhere; it is we who have come.
-    if (arrival !== 'returned' || performance.now() - (this.linkUpAt ?? 0) > 2000) this.#recordPeer(peer.id, arrival);
-  }
-
-  #recordPeer(peer: string, change: Arrival | 'lost'): void {
-    const [severity, summary] =
-      change === 'lost' ? (['warning', `${peer} was lost`] as const) : (['info', `${peer} ${change}`] as const);
-    this.history.recordSample(`peer/${peer}`, { kind: `peer.${change}`, severity, summary, peer });
-  }
-
-  #recordSelf(change: 'started' | 'closed'): void {
-    const { role } = this.#options;
-    const summary = `The ${role === 'console' ? 'console' : 'command line'} ${change} on ${this.settings.name}`;
-    const detail = { role, consoleId: this.consoleId, namespace: this.settings.namespace };
-    this.history.record({ kind: `console.${change}`, severity: 'info', summary, actor: this.operator, detail });
   }
 
   #openIncident(): string | undefined {
@@ -368,11 +281,4 @@ export class Station implements SafetyContext {
       this.fault(error);
     }
   }
-}
-
-/** A certificate speaks for its own name and for `name__anything`, and peers accept signed presence only from those. */
-function newConsoleId({ tls }: MeshSettings): string {
-  const id = `allstop-${newHexId().slice(0, 8)}`;
-  const name = tls && commonName(tls.certificate);
-  return name !== null && isIdentifier(`${name}__${id}`) ? `${name}__${id}` : id;
 }

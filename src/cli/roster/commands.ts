@@ -6,7 +6,7 @@ import type { z } from 'zod';
 import { describeIssues } from '../../main/json-file.ts';
 import { importRoster } from '../../main/roster/handlers.ts';
 import { rosterToCsv } from '../../main/roster/roster-csv.ts';
-import { countOf } from '../../shared/plain-text.ts';
+import { countOf, plainLines } from '../../shared/plain-text.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { groupsIn, importText, MAX_ROSTER_FILE_BYTES, rosterActions, type RosterLine } from '../../shared/roster.ts';
 import { EXIT, type CommonOptions } from '../context.ts';
@@ -88,7 +88,7 @@ export function exportFile(options: CommonOptions, { out }: { out?: string }): P
     const csv = rosterToCsv(peers);
     if (out === undefined) {
       if (options.json) return { value: { csv }, lines: [] };
-      process.stdout.write(csv);
+      process.stdout.write(process.stdout.isTTY ? plainLines(csv.replaceAll('\r\n', '\n')) : csv);
       return EXIT.confirmed;
     }
     await writeFile(out, csv).catch((error: unknown) => {

@@ -71,6 +71,8 @@ export class Peer {
   resume: PeerResume | null = null;
   hold: PeerHold | null = null;
   entry: RosterEntry | null = null;
+  /** It is not in service, yet was running or moving when last heard. */
+  lastSeenAtWork = false;
 
   constructor(id: string) {
     this.id = id;

@@ -15,9 +15,10 @@ const rosterSchema = z.object({
       lastHeardAt: z.number(),
       epoch: z.string().nullable(),
       lockedProcess: z.string().nullable(),
+      lastSeenAtWork: z.boolean().default(false),
     }),
   ),
-  retired: z.array(z.object({ id: z.string(), at: z.number(), lastHeardAt: z.number().optional() })),
+  retired: z.array(z.object({ id: z.string(), lastHeardAt: z.number().default(0) })),
 });
 
 export class RosterFile {
@@ -27,7 +28,7 @@ export class RosterFile {
   damagedAt = -Infinity;
   readonly #path: string;
   readonly #roster: Roster;
-  readonly #retiredAt = new Map<string, number>();
+  /** Of the peers that are no longer counted. */
   readonly #lastHeard = new Map<string, number>();
   #readVersion = -1;
   #keptDamaged = false;
@@ -38,7 +39,6 @@ export class RosterFile {
   }
 
   retire(peer: Peer): void {
-    this.#retiredAt.set(peer.id, Math.max(Date.now(), peer.lastHeardWall));
     this.#lastHeard.set(peer.id, peer.lastHeardWall);
     this.#roster.peers.delete(peer.id);
     this.saver.touch();
@@ -56,19 +56,15 @@ export class RosterFile {
     this.#readVersion = version;
     const saved = this.#read();
     const { peers } = this.#roster;
-    for (const { id, at, lastHeardAt = at } of saved.retired) {
-      this.#lastHeard.set(id, Math.max(lastHeardAt, this.lastHeard(id)));
-      this.#retiredAt.set(id, Math.max(at, this.#retiredAt.get(id) ?? 0));
-      const peer = peers.get(id);
-      // One that is back in service is expected, whatever another process last wrote.
-      if (peer && !peer.isLive && peer.lastHeardWall <= at && peer.entry?.service !== 'in-service') peers.delete(id);
-    }
-
+    // Another process may have heard less than we have, so its list takes nobody off ours.
+    for (const { id, lastHeardAt } of saved.retired) this.#lastHeard.set(id, Math.max(lastHeardAt, this.lastHeard(id)));
     for (const { id, lastHeardAt, ...facts } of saved.peers) {
       const known = peers.get(id);
       if (known) {
         if (known.lockout !== 'unlocked' && known.presentSince === Infinity) known.epoch ??= facts.epoch;
-      } else if (lastHeardAt > (this.#retiredAt.get(id) ?? -1) && peers.size < MAX_PEERS) {
+        if (!known.isLive && lastHeardAt > known.lastHeardWall)
+          Object.assign(known, { lastHeardWall: lastHeardAt, lastSeenAtWork: facts.lastSeenAtWork });
+      } else if (lastHeardAt > (this.#lastHeard.get(id) ?? -1) && peers.size < MAX_PEERS) {
         peers.set(id, Object.assign(new Peer(id), facts, { lastHeardWall: lastHeardAt }));
       }
     }
@@ -92,18 +88,19 @@ export class RosterFile {
     await writeJsonFile(this.#path, {
       peers: [...peers.values()]
         .filter(({ lastHeardWall }) => lastHeardWall > 0)
-        .map(({ id, type, host, lastHeardWall, epoch, lockedProcess }) => ({
+        .map(({ id, type, host, lastHeardWall, epoch, lockedProcess, lastSeenAtWork }) => ({
           id,
           type,
           host,
           lastHeardAt: lastHeardWall,
           epoch,
           lockedProcess: lockedProcess === 'unbroken' ? null : lockedProcess,
+          lastSeenAtWork,
         })),
-      retired: [...this.#retiredAt]
+      retired: [...this.#lastHeard]
         .filter(([id]) => !peers.has(id))
         .slice(-MAX_PEERS)
-        .map(([id, at]) => ({ id, at, lastHeardAt: this.lastHeard(id) })),
+        .map(([id, lastHeardAt]) => ({ id, lastHeardAt })),
     });
   }
 

@@ -18,6 +18,9 @@ import { signerOfPem, STORED, storedShared, storedSigner, toPem } from './stored
 
 export { storedSigner };
 
+const NO_CODE =
+  'No override code is set. Set it in Settings, with "allstop key set-code", or in STRANDS_MESH_OVERRIDE_CODE.';
+
 export type ResumeCredential = { fingerprint: string } & (
   { scheme: 'override-code'; code: string } | { scheme: 'signed-assertion'; key: KeyObject }
 );
@@ -108,14 +111,27 @@ export class Credentials {
       return { scheme: 'signed-assertion', key, fingerprint };
     }
     const code = this.#code;
-    if (code === null) {
-      return (
-        this.problem ??
-        'No override code is set. Set it in Settings, with "allstop key set-code", or in STRANDS_MESH_OVERRIDE_CODE.'
-      );
-    }
+    if (code === null) return this.problem ?? NO_CODE;
     // Short enough to be of no use for guessing the code.
     return { scheme: 'override-code', code, fingerprint: createHash('sha256').update(code).digest('hex').slice(0, 3) };
+  }
+
+  /** Whether an operator could resume. That nobody is signed in is no fault. */
+  resumeCheck(): { ok: boolean; detail: string } {
+    const { signIn, settings } = this.#sources;
+    const kept = (where: string): { ok: boolean; detail: string } => ({
+      ok: true,
+      detail: `${where} (${settings.resumeScheme}); only a resume shows that peers accept it`,
+    });
+    const { crew } = signIn.named;
+    if (!crew || signIn.current) {
+      const credential = this.forResume();
+      return typeof credential === 'string' ? { ok: false, detail: credential } : kept('At hand');
+    }
+    const byCode = settings.resumeScheme === 'override-code';
+    if (byCode && !crew.hasCode && this.#code === null) return { ok: false, detail: NO_CODE };
+    if (!byCode && this.problem !== null && crew.resumePublicKey === null) return { ok: false, detail: this.problem };
+    return kept('At hand once an operator signs in');
   }
 
   authority(): ResumeAuthority {

@@ -12,6 +12,7 @@ import {
 } from '../../shared/roster.ts';
 import type { NewRecord } from '../audit/recorder.ts';
 import { LOST_MS, type Peer } from '../fleet/peer.ts';
+import { workOf } from '../holds/guard.ts';
 import { Holds } from '../holds/holds.ts';
 import type { Station } from '../station.ts';
 import { Cameras } from './cameras.ts';
@@ -19,6 +20,12 @@ import { Register, type Draft, type Registered } from './register.ts';
 
 /** An import of more changes than this is recorded as one. */
 const MAX_RECORDED_APART = 200;
+/** Shorter than it takes to go stale, so that the last word of a peer that is not in service is always saved. */
+const SAVE_SPARE_MS = 1500;
+/** What it reports lapses soon after it falls silent, which must not pass for its coming to rest. */
+const JUST_HEARD_MS = 750;
+/** A stop names a retired peer that was heard, or retired, this long before it. */
+const LATELY_MS = 3_600_000;
 
 const entryOf = ({ id, label, location, groups, service }: RosterEntry): RosterEntry => ({
   id,
@@ -61,14 +68,24 @@ export class RosterDesk {
 
   /** Every peer that is listed or has been heard. */
   lines(): RosterLine[] {
-    const { peers, rosterFile } = this.#station;
+    const { peers, files } = this.#station;
     const ids = [...new Set([...this.register.entries.keys(), ...peers.keys()])];
     return ids.sort(new Intl.Collator('en', { numeric: true }).compare).map((id) => {
       const peer = peers.get(id);
-      const heard = (peer?.lastHeardWall ?? rosterFile.lastHeard(id)) > 0;
+      const heard = (peer?.lastHeardWall ?? files.roster.lastHeard(id)) > 0;
       const presence = peer?.isLive ? 'live' : heard ? 'silent' : 'never-heard';
       return { ...entryOf(this.register.entries.get(id) ?? bareEntry(id)), presence, counted: peer !== undefined };
     });
+  }
+
+  /** The peers that a stop pressed at that time does not wait for, less those that were retired long ago. */
+  excused(stopAt: number): Registered[] {
+    const { peers, files } = this.#station;
+    const lately = ({ id, serviceAt }: Registered): boolean =>
+      Math.max(serviceAt, files.roster.lastHeard(id)) > stopAt - LATELY_MS;
+    return [...this.register.entries.values()].filter(
+      (entry) => !peers.has(entry.id) && (entry.service === 'out-of-service' || lately(entry)),
+    );
   }
 
   /** All of the changes, or none. */
@@ -87,7 +104,9 @@ export class RosterDesk {
         if (same) return [];
         if (serviceChanged && after.service !== 'in-service')
           this.#station.workstation.signIn.require('stop counting a peer');
-        entries.set(after.id, { ...after, serviceAt: serviceChanged ? Date.now() : (before?.serviceAt ?? 0) });
+        // What is said of a live peer does not excuse a silence that is still to come.
+        const saidAt = this.#station.peers.get(after.id)?.isLive ? 0 : Date.now();
+        entries.set(after.id, { ...after, serviceAt: serviceChanged ? saidAt : (before?.serviceAt ?? 0) });
         return [recordOfChange(before && entryOf(before), after, serviceChanged)];
       });
       if (records.length <= MAX_RECORDED_APART) return records;
@@ -131,7 +150,7 @@ export class RosterDesk {
   }
 
   async #edit(edit: (draft: Draft) => NewRecord[]): Promise<void> {
-    const { history, operator: actor, rosterFile } = this.#station;
+    const { history, operator: actor, files } = this.#station;
     let records: NewRecord[] = [];
     await this.register.change(
       (draft) => void (records = edit(draft)),
@@ -139,31 +158,36 @@ export class RosterDesk {
     );
     this.step(performance.now());
     this.#station.wake();
-    await rosterFile.saver.flush();
+    await files.roster.saver.flush();
   }
 
   /** Everything that counts peers reads one list, so an expected peer is put on it and an excused one taken off. */
   #applyRegister(): void {
-    const { peers, roster, rosterFile } = this.#station;
+    const { peers, roster, files } = this.#station;
     const { entries, version } = this.register;
     if (version !== this.#appliedVersion) {
       for (const { id, service } of entries.values())
-        if (service === 'in-service') roster.expect(id, rosterFile.lastHeard(id));
+        if (service === 'in-service') roster.expect(id, files.roster.lastHeard(id));
     }
     this.#appliedVersion = version;
     if (version === 0) return;
+    const now = performance.now();
     for (const peer of peers.values()) {
-      peer.entry = entries.get(peer.id) ?? null;
-      if (peer.entry && this.#isExcused(peer, entries.get(peer.id))) rosterFile.retire(peer);
+      const entry = entries.get(peer.id);
+      peer.entry = entry ?? null;
+      if (!entry || entry.service === 'in-service') continue;
+      if (now - peer.heardAt < JUST_HEARD_MS) peer.lastSeenAtWork = workOf(peer, now) !== null;
+      // A command decides from the file whether its stop waits for this peer.
+      if (peer.isLive) files.renewRoster(now, SAVE_SPARE_MS);
+      else if (this.#isExcused(peer, entry)) files.roster.retire(peer);
     }
   }
 
-  #isExcused(peer: Peer, entry: Registered | undefined): boolean {
-    if (!entry || entry.service === 'in-service' || peer.isLive) return false;
-    if (entry.serviceAt >= peer.lastHeardWall) return true;
+  #isExcused(peer: Peer, { serviceAt }: Registered): boolean {
+    if (serviceAt >= peer.lastHeardWall) return true;
+    if (peer.liveness !== 'lost' || peer.lastSeenAtWork || Date.now() - peer.lastHeardWall < LOST_MS) return false;
     // One that was there when a stop was pressed does not confirm that stop by falling silent.
-    const owesStop = this.#station.latch.stops.some(({ at }) => peer.lastHeardWall > at - LOST_MS);
-    return peer.liveness === 'lost' && !owesStop;
+    return !this.#station.latch.stops.some(({ at }) => peer.lastHeardWall > at - LOST_MS);
   }
 }
 
