@@ -1,8 +1,8 @@
-import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import { Refusal } from '../../../shared/refusal.ts';
 import { toEntry, type Entry } from '../entry.ts';
 import type { ChainKey, Secrets } from '../secrets.ts';
 import type { Connection } from './database.ts';
+import { macWith, type Mac } from './mac.ts';
 import { AT, SEARCH_COLUMNS, SLOT_BITS, TALLY_SPANS } from './schema.ts';
 
 export interface Link {
@@ -40,12 +40,6 @@ export function signedRows(connection: Connection, after: number, through = Infi
     .all(after, through) as string[];
 }
 
-export function macOf(key: KeyObject, previousMac: string, signedText: string): string {
-  return createHmac('sha256', key)
-    .update(previousMac + signedText)
-    .digest('hex');
-}
-
 export function headOf(connection: Connection): (Link & { keyId: string }) | undefined {
   return connection.first(`SELECT seq, ${MAC} AS mac, key_id AS keyId FROM records ORDER BY seq DESC`);
 }
@@ -69,7 +63,7 @@ export class Chain {
   readonly connection: Connection;
   readonly #secrets: Secrets;
   readonly #spare: SpareKey;
-  #key: { id: string; object: KeyObject } | undefined;
+  #key: { id: string; macOf: Mac } | undefined;
   /** The head's key when that is lost, or null when there is no head: the cases in which a new key takes over. */
   #replaces: string | null | undefined;
 
@@ -116,11 +110,11 @@ export class Chain {
   }
 
   #use({ id, secret }: ChainKey, replaces: string | null | undefined): void {
-    this.#key = { id, object: createSecretKey(secret, 'utf8') };
+    this.#key = { id, macOf: macWith(secret) };
     this.#replaces = replaces;
   }
 
-  #insert(entries: Entry[], head: Link, key: { id: string; object: KeyObject }): Appended {
+  #insert(entries: Entry[], head: Link, key: { id: string; macOf: Mac }): Appended {
     const { connection } = this;
     const insert = connection.statement(INSERT_RECORD);
     let { seq, mac } = head;
@@ -146,7 +140,7 @@ export class Chain {
       if (slot >= 2 ** SLOT_BITS) throw new Refusal('More than a million records claim the same millisecond.');
       const described = [kind, severity, peer, actor, incident, summary];
       const columns = [++seq, key.id, at, slot, ...described, wireId, claimedAt, origin, detail, raw];
-      mac = macOf(key.object, mac, JSON.stringify(columns));
+      mac = key.macOf(mac, JSON.stringify(columns));
       if (insert.run(...columns, mac).changes !== 1) throw new Refusal('The history has been altered to drop records.');
     }
     if (seq > head.seq) indexAfter(connection, head.seq);

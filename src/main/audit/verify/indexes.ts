@@ -1,20 +1,24 @@
 /** The screens find records through indexes and tallies, so an altered one could hide a record that the chain holds. */
 import type { Problem } from '../../../shared/history-jobs.ts';
 import { messageOf } from '../../../shared/refusal.ts';
-import { errorCode } from '../../keys/files.ts';
 import type { JobContext } from '../job-context.ts';
 import { emptyHistory, type Connection } from '../store/database.ts';
 import { AT, SEARCH_COLUMNS, TALLY_SPANS } from '../store/schema.ts';
+import { isDamage } from './damage.ts';
 
-const CHECKS: [what: string, passes: (connection: Connection) => boolean][] = [
-  ["The database's structure", structureIsOurs],
-  ['An index of the records', ({ database }) => database.pragma('integrity_check(records)', { simple: true }) === 'ok'],
-  ['The table of counts behind the histogram', talliesAgree],
-  ['The search index', searchIndexAgrees],
+/** What SQLite keeps up by itself, and what the writer derives from the records. */
+export type IndexPart = 'own' | 'derived';
+
+const CHECKS: [part: IndexPart, what: string, passes: (connection: Connection) => boolean][] = [
+  ['own', "The database's structure", structureIsOurs],
+  ['own', 'An index of the records', (connection) => isSound(connection, 'records')],
+  ['derived', 'The table of counts behind the histogram', talliesAgree],
+  ['derived', 'The search index', searchIndexAgrees],
 ];
 
-export function checkIndexes(connection: Connection, { step }: JobContext): Problem[] {
-  for (const [done, [what, passes]] of CHECKS.entries()) {
+export function checkIndexes(connection: Connection, { step }: JobContext, only?: IndexPart): Problem[] {
+  for (const [done, [part, what, passes]] of CHECKS.entries()) {
+    if (only !== undefined && part !== only) continue;
     step('Checking the indexes', done, CHECKS.length);
     const problem: Problem = { verdict: 'broken', seq: null, message: `${what} has been altered or damaged.` };
     try {
@@ -27,9 +31,8 @@ export function checkIndexes(connection: Connection, { step }: JobContext): Prob
   return [];
 }
 
-/** A plain SQLITE_ERROR is what a dropped table, index or column gives. */
-export function isDamage(error: unknown): boolean {
-  return /^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(errorCode(error));
+function isSound({ database }: Connection, table: string): boolean {
+  return database.pragma(`integrity_check(${table})`, { simple: true }) === 'ok';
 }
 
 function structureIsOurs(connection: Connection): boolean {
@@ -57,7 +60,7 @@ function talliesAgree(connection: Connection): boolean {
     SELECT (SELECT count(*) FROM (SELECT * FROM expected EXCEPT SELECT * FROM tallies))
       + abs((SELECT count(*) FROM expected) - (SELECT count(*) FROM tallies))`,
   );
-  return differences === 0 && connection.database.pragma('integrity_check(tallies)', { simple: true }) === 'ok';
+  return differences === 0 && isSound(connection, 'tallies');
 }
 
 /**

@@ -1,11 +1,11 @@
-import { createSecretKey, type KeyObject } from 'node:crypto';
 import type { Problem } from '../../../shared/history-jobs.ts';
 import { errorCode } from '../../keys/files.ts';
 import { openArchive, pagesOf } from '../archive/file.ts';
 import type { JobContext } from '../job-context.ts';
 import type { Secrets } from '../secrets.ts';
-import { CHAIN_START, headOf, MAC_LENGTH, macOf, signedRows, type Link } from '../store/chain.ts';
+import { CHAIN_START, headOf, MAC_LENGTH, signedRows, type Link } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';
+import { macWith, type Mac } from '../store/mac.ts';
 import { firstLiveSeq, sealOf } from '../store/seals.ts';
 
 export const MAX_PROBLEMS = 100;
@@ -20,7 +20,7 @@ export class Links {
   readonly #secrets: Secrets;
   readonly #usedKeys = new Set<string>();
   #keyId: string | undefined;
-  #key: KeyObject | null = null;
+  #macOf: Mac | null = null;
 
   constructor(secrets: Secrets, after: Link) {
     this.#secrets = secrets;
@@ -40,8 +40,8 @@ export class Links {
         if (foundKey !== this.#keyId) await this.#changeKey(seq, foundKey, kind);
       }
       const link = { seq, mac: row.slice(0, MAC_LENGTH) };
-      if (this.#key && previous.mac !== null && seq === previous.seq + 1) {
-        if (macOf(this.#key, previous.mac, text) !== link.mac)
+      if (this.#macOf && previous.mac !== null && seq === previous.seq + 1) {
+        if (this.#macOf(previous.mac, text) !== link.mac)
           this.report('broken', seq, `Record ${seq} has been edited, moved or inserted.`);
       }
       this.previous = link;
@@ -66,7 +66,7 @@ export class Links {
     }
     this.#usedKeys.add((this.#keyId = keyId));
     const found = await this.#secrets.chainKey(keyId);
-    this.#key = found && createSecretKey(found.secret, 'utf8');
+    this.#macOf = found && macWith(found.secret);
     if (!found) this.report('unverifiable', seq, `The key that signs from record ${seq} is not in the key store.`);
   }
 }

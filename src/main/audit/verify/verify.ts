@@ -1,7 +1,6 @@
 import { publicKeyOf, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
 import type { Problem, Verification } from '../../../shared/history-jobs.ts';
 import { countOf } from '../../../shared/plain-text.ts';
-import { messageOf, Refusal } from '../../../shared/refusal.ts';
 import { loadAttachment, lostAttachment } from '../attachments.ts';
 import type { JobContext } from '../job-context.ts';
 import { attachments } from '../read/incidents.ts';
@@ -10,7 +9,7 @@ import { holds } from '../store/chain.ts';
 import { contradiction, readOwnCheckpoints } from '../store/checkpoints.ts';
 import { withSnapshot, type Connection } from '../store/database.ts';
 import { archivedThrough, restoresOf, sealOf } from '../store/seals.ts';
-import { isDamage } from './indexes.ts';
+import { problemFrom } from './damage.ts';
 import { checkLinks, MAX_PROBLEMS } from './links.ts';
 import { describeRestore, sortTestimonies, type Offered } from './witnessed.ts';
 
@@ -24,13 +23,8 @@ export type Findings = Pick<
 
 const NOTHING = { records: 0, archived: 0, lost: [], notes: [], checkpoint: null, witnessed: null };
 
-/** Damage that stops the reading is a finding, and so is a key store that will not open. */
 export function findingsFrom(error: unknown): Findings {
-  if (!isDamage(error) && !(error instanceof Refusal)) throw error;
-  const problem: Problem = isDamage(error)
-    ? { verdict: 'broken', seq: null, message: `The database is damaged (${messageOf(error)}).` }
-    : { verdict: 'unverifiable', seq: null, message: messageOf(error) };
-  return { ...NOTHING, problems: [problem] };
+  return { ...NOTHING, problems: [problemFrom(error)] };
 }
 
 /** Checks everything but the indexes, then lets `then` read the very records that were checked. */

@@ -1,0 +1,31 @@
+import { hash } from 'node:crypto';
+
+const BLOCK = 64;
+const DIGEST = 32;
+const ROOM = 16 * 1024;
+
+/** A record's MAC, in hexadecimal. */
+export type Mac = (previousMac: string, signedText: string) => string;
+
+/**
+ * HMAC-SHA256 as RFC 2104 defines it, with the key padded once. `createHmac` gives the same, but makes a native
+ * object for each record, and collecting those costs more than the hashing does.
+ */
+export function macWith(secret: string): Mac {
+  const key = Buffer.byteLength(secret) > BLOCK ? hash('sha256', secret, 'buffer') : Buffer.from(secret);
+  const padded = (pad: number, room: number): Buffer => {
+    const buffer = Buffer.alloc(BLOCK + room);
+    for (let index = 0; index < BLOCK; index++) buffer[index] = (key[index] ?? 0) ^ pad;
+    return buffer;
+  };
+  const [usual, outer] = [padded(0x36, ROOM), padded(0x5c, DIGEST)];
+  return (previousMac, signedText) => {
+    // UTF-8 takes at most three bytes for each unit of a string.
+    const most = 3 * (previousMac.length + signedText.length);
+    const inner = most > ROOM ? padded(0x36, most) : usual;
+    let end = BLOCK + inner.write(previousMac, BLOCK);
+    end += inner.write(signedText, end);
+    outer.write(hash('sha256', inner.subarray(0, end), 'binary'), BLOCK, 'binary');
+    return hash('sha256', outer);
+  };
+}
