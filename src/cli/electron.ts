@@ -3,6 +3,7 @@ import { execFile, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { note } from '../main/diagnostics/log.ts';
 import { appExecutable, appResources, ROOT } from '../main/installation.ts';
 import { ALREADY_OPEN, SUPERVISOR, WINDOW_OPEN } from '../shared/transport.ts';
 import { EXIT } from './context.ts';
@@ -63,6 +64,7 @@ export async function runElectron(first: Opening, json: boolean, quit: AbortSign
     const ending = await runOnce([binary, ...(resources === null ? [ROOT] : [])], opening, json, quit);
     if (!('crashed' in ending)) return ending;
     ({ opening } = ending);
+    note('crash', `The console crashed or froze: ${ending.crashed}`);
     crashes = performance.now() - startedAt < CRASHES.soonMs ? crashes + 1 : 1;
     if (crashes === CRASHES.most) return { cannotRun: `it keeps crashing; ${ending.crashed}`, opening };
     console.error(`The console crashed (${ending.crashed}). Starting it again.`);

@@ -5,14 +5,16 @@ import { launchDemo } from '../../demo/launcher.ts';
 import { ALREADY_OPEN, WINDOW_OPEN } from '../../shared/transport.ts';
 import { openConsole } from '../console.ts';
 import { defaultDataDir } from '../data-dir.ts';
+import { printFault } from '../diagnostics/log.ts';
 import { ROOT } from '../installation.ts';
+import { logCrashes } from './crash-log.ts';
 import { Desktop } from './desktop.ts';
 import { saveDownloads } from './downloads.ts';
 import { holdLifeline } from './lifeline.ts';
 import { preparePage, servePage } from './page.ts';
 
 // Electron's own handler opens a dialog that blocks this process, and with it every stop.
-process.on('uncaughtException', (error) => console.error(error));
+process.on('uncaughtException', printFault);
 // The console outlives a terminal that has gone away.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
@@ -37,13 +39,14 @@ function open(): void {
 app.setPath('userData', join(dataDir, 'electron'));
 app.setAppUserModelId('app.allstop.console');
 if (app.requestSingleInstanceLock()) {
+  logCrashes(dataDir);
   preparePage();
   // No top-level await: Electron does not become ready until this module has finished.
   app
     .whenReady()
     .then(open)
     .catch((error: unknown) => {
-      console.error(error);
+      printFault(error);
       app.exit(1);
     });
 } else process.stdout.write(`${ALREADY_OPEN}\n`, () => app.exit(0));
