@@ -1,5 +1,6 @@
 /** What may be said of the fleet's stop. The banner, the small window, the tray and notifications all say this. */
 import { countOf } from './plain-text.ts';
+import type { HoldsStatus } from './roster.ts';
 import type { StopOutcome, StopStatus } from './safety.ts';
 import type { Summary } from './view.ts';
 
@@ -14,6 +15,10 @@ export const VERDICT_WORDS = {
   'resume-incomplete': 'Resume incomplete',
   locked: 'Locked out',
   unreachable: 'No stop is held',
+  'holds-held': 'Holding',
+  'holds-doubtful': 'Check the holds',
+  'holds-unsafe': 'Hold not confirmed',
+  'holds-unreachable': 'Holds not confirmed',
   'standing-by': 'Standing by',
 } as const satisfies Record<StopOutcome, string> & Record<string, string>;
 
@@ -40,8 +45,14 @@ export function verdictOnStop(stop: StopStatus): Verdict {
   };
 }
 
-export function verdictOn({ stop, peers, resume, mode, link, firstRun }: Summary): Verdict {
+function verdictOnHolds({ outcome, headline, advice }: HoldsStatus): Verdict {
+  return { kind: `holds-${outcome}`, headline, advice, useHardwareStop: outcome === 'unsafe' };
+}
+
+export function verdictOn({ stop, peers, resume, mode, link, firstRun, shift }: Summary): Verdict {
   if (stop) return verdictOnStop(stop);
+  const holding = shift?.holds && verdictOnHolds(shift.holds);
+  if (holding?.useHardwareStop) return holding;
   if (resume && resume.outcome !== 'confirmed') {
     const kind = resume.outcome === 'in-progress' ? 'resuming' : 'resume-incomplete';
     return { kind, headline: resume.headline, advice: resume.advice };
@@ -55,8 +66,13 @@ export function verdictOn({ stop, peers, resume, mode, link, firstRun }: Summary
   }
   if (mode === 'unconfigured' || link.state === 'down') {
     const advice = firstRun ? 'No fleet is connected yet.' : link.detail;
-    return { kind: 'unreachable', headline: 'A stop would reach no peer right now', advice };
+    return {
+      kind: holding ? 'holds-unreachable' : 'unreachable',
+      headline: 'A stop would reach no peer right now',
+      advice,
+    };
   }
+  if (holding) return holding;
   return {
     kind: 'standing-by',
     headline: 'No stop is held',

@@ -1,4 +1,4 @@
-import { Circle, CircleCheck, Lock, Unplug } from 'lucide-react';
+import { Circle, CircleCheck, Hand, Lock, Unplug } from 'lucide-react';
 import type { StopStatus } from '../../shared/safety.ts';
 import { VERDICT_WORDS, verdictOn, verdictOnStop, type Verdict } from '../../shared/stop-verdict.ts';
 import type { Summary } from '../../shared/view.ts';
@@ -29,6 +29,10 @@ const LOOKS: Record<Verdict['kind'], (word: string) => Look> = {
   'resume-incomplete': warning,
   locked: (word) => ({ icon: Lock, word, tone: 'medium' }),
   unreachable: warning,
+  'holds-held': (word) => ({ icon: Hand, word, tone: 'strong' }),
+  'holds-doubtful': warning,
+  'holds-unsafe': danger,
+  'holds-unreachable': warning,
   'standing-by': (word) => ({ icon: Circle, word, tone: 'quiet' }),
 };
 
