@@ -135,11 +135,11 @@ const tasks = {
     const wants = (...groups) => args.every((arg) => arg.startsWith('-')) || groups.some((name) => args.includes(name));
     if (wants('routers')) await ensureSitePrograms();
     const command = [join('bench', 'main.ts'), ...args];
-    await (wants('press', 'screen', 'launch') ? withElectron(...command) : run(process.execPath, ...command));
+    await (wants('press', 'load', 'screen', 'launch') ? withElectron(...command) : run(process.execPath, ...command));
   },
   async soak(args) {
     await ensureProduct();
-    await run(process.execPath, join('soak', 'main.ts'), ...args);
+    await withElectron(join('soak', 'main.ts'), ...args);
   },
 };
 
