@@ -1,0 +1,29 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { PATIENCE_MS } from '../bench/waiting.ts';
+import { endProcess } from '../e2e/support/hosts.ts';
+import type { Orders } from './crowd-process.ts';
+
+export interface CrowdOptions {
+  peers: number;
+  /** How often each peer reports its motion. */
+  motionHz: number;
+  /** Where the hub listens, and where the console does. */
+  port: number;
+  consolePort: number;
+  resumeKey: string;
+}
+
+/** Simulated peers in another process. Give it one order at a time. */
+export function startCrowd(options: CrowdOptions) {
+  const child = fork(join(import.meta.dirname, 'crowd-process.ts'), [JSON.stringify(options)]);
+  return {
+    async order<Name extends keyof Orders>(name: Name, ...input: Parameters<Orders[Name]>) {
+      child.send([name, input]);
+      const [[answer]] = await once(child, 'message', { signal: AbortSignal.timeout(PATIENCE_MS) });
+      return answer as Awaited<ReturnType<Orders[Name]>>;
+    },
+    close: () => endProcess(child, 'SIGKILL'),
+  };
+}
