@@ -29,6 +29,7 @@ export class Session {
   readonly isDemo: boolean;
   /** The real one, even in the demo. */
   readonly env: Environment;
+  readonly dataDir: string;
   readonly backups: Backups;
   /** Settled once the station is open, or cannot be. */
   readonly opened: Promise<void>;
@@ -58,7 +59,8 @@ export class Session {
       askWitnesses: async (publicKey) => (await this.station?.evidence?.witness.ask(publicKey)) ?? [],
     });
     this.env = env;
-    this.backups = new Backups(this.workstation);
+    this.dataDir = dataDir;
+    this.backups = new Backups(this.workstation, { dataDir, env, fleet: this.isDemo ? null : home.id });
     this.backups.schedule((problem) =>
       this.station?.alarms.board.setCondition('backup-failing', problem === null ? [] : [[null, problem]]),
     );

@@ -47,18 +47,29 @@ export const backupReportSchema = z.object({
 });
 export type BackupReport = z.infer<typeof backupReportSchema>;
 
-export interface BackupStatus {
+export interface BackupStanding {
   /** Null while backups are off. */
   settings: (Schedule & { folder: string }) | null;
   last: BackupReport | null;
   problem: string | null;
   nextAt: number | null;
+}
+
+export interface BackupStatus extends BackupStanding {
+  /** The other saved fleets, by id. */
+  others: (BackupStanding & { fleet: string })[];
   /** Of the work that this console is doing now. */
   progress: Progress | null;
 }
 
+export const problemsOfOthers = ({ others }: BackupStatus): string[] =>
+  others.flatMap(({ fleet, problem }) => (problem === null ? [] : `The saved fleet "${fleet}": ${problem}`));
+
 export interface RestoreReport {
   backup: string;
+  /** The saved fleet that it now is, and that fleet's folder. */
+  fleet: string;
+  dir: string;
   at: number;
   host: string;
   verdict: Verdict;
@@ -75,6 +86,9 @@ export interface LossItem {
   state: 'done' | 'outstanding' | 'unknown';
   detail: string;
 }
+
+export const UNSEEN_AFTER_LOSS =
+  'Not visible from here: whether a peer also still takes the lost resume key, or the lost certificate on a direct link.';
 
 export interface LossReport {
   at: number;

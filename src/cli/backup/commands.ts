@@ -3,13 +3,15 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import type { Control } from '../../main/audit/job-thread.ts';
 import { asRefusal } from '../../main/audit/thread.ts';
-import { Backups } from '../../main/backup/backups.ts';
+import { Backups, isDue } from '../../main/backup/backups.ts';
 import { declareLoss, replaceLostKey, revokeLostKeys } from '../../main/backup/loss.ts';
 import { lossReport } from '../../main/backup/outstanding.ts';
 import { restoreBackup } from '../../main/backup/restore.ts';
+import { activeHome } from '../../main/data-dir.ts';
 import { describeIssues } from '../../main/json-file.ts';
 import type { Station } from '../../main/station.ts';
-import { backupActions, type BackupReport } from '../../shared/backup.ts';
+import type { Workstation } from '../../main/workstation.ts';
+import { backupActions, problemsOfOthers, UNSEEN_AFTER_LOSS, type BackupReport, type BackupStanding } from '../../shared/backup.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { sizeText } from '../../shared/history-jobs.ts';
 import { outstandingAmong } from '../../shared/key-revocation.ts';
@@ -45,32 +47,38 @@ async function cancellable<Result>(work: (control: Control) => Promise<Result>):
   }
 }
 
-function made(report: BackupReport): Outcome {
-  const { path, records, bytes, pruned, notes, problem } = report;
-  const lines = [
+function backupsOf({ dataDir, home, demo }: CommonOptions, workstation: Workstation): Backups {
+  return new Backups(workstation, { dataDir, env: process.env, fleet: demo ? null : home.id });
+}
+
+function describeBackup({ path, records, bytes, pruned, notes, problem }: BackupReport): string[] {
+  return [
     `Backed up ${countOf(records, 'record')}, the settings and the keys to ${path} (${sizeText(bytes)}).`,
     problem ?? 'It was read back, and its history verifies.',
     ...(pruned.length > 0 ? [`Removed ${countOf(pruned.length, 'older backup')}.`] : []),
     ...notes,
   ];
-  return { value: report, lines, failed: problem !== null };
+}
+
+function describeStanding(standing: BackupStanding): string[] {
+  const { settings, last, nextAt, problem } = standing;
+  return [
+    settings
+      ? `Backups go to ${settings.folder} every ${countOf(settings.everyHours, 'hour')}, keeping ${settings.keep}.`
+      : 'Backups are off.',
+    last && `Last: ${isoTime(last.at)}, ${countOf(last.records, 'record')}, ${last.path}`,
+    nextAt &&
+      (isDue(standing) ? 'One is due. An open console, or "allstop backup now", makes it.' : `Next: ${isoTime(nextAt)}`),
+    problem,
+  ].filter((line) => typeof line === 'string');
 }
 
 export function status(options: CommonOptions): Promise<Outcome> {
   return withWorkstation(options, (workstation) => {
-    const value = new Backups(workstation).status();
-    const { settings, last, nextAt, problem } = value;
-    const overdue = nextAt !== null && nextAt <= Date.now();
-    const lines = [
-      settings
-        ? `Backups go to ${settings.folder} every ${countOf(settings.everyHours, 'hour')}, keeping ${settings.keep}.`
-        : 'Backups are off.',
-      last && `Last: ${isoTime(last.at)}, ${countOf(last.records, 'record')}, ${last.path}`,
-      nextAt &&
-        (overdue ? 'One is due. An open console, or "allstop backup now", makes it.' : `Next: ${isoTime(nextAt)}`),
-      problem,
-    ].filter((line) => typeof line === 'string');
-    return Promise.resolve({ value, lines, failed: problem !== null || overdue });
+    const value = backupsOf(options, workstation).status();
+    const others = value.others.flatMap((other) => ['', `With --fleet ${other.fleet}:`, ...describeStanding(other)]);
+    const failed = [value, ...value.others].some((standing) => standing.problem !== null || isDue(standing));
+    return Promise.resolve({ value, lines: [...describeStanding(value), ...others], failed });
   });
 }
 
@@ -84,20 +92,30 @@ export function setUp(options: CommonOptions, command: Command): Promise<Outcome
     const input = parsed(backupActions.setUpBackups, { folder, passphrase, everyHours: +every, keep: +keep });
     if (process.stdin.isTTY && (await readSecret('The same again')) !== passphrase)
       throw new UsageError('The two passphrases differ. Nothing was changed.');
-    return made(await cancellable((control) => new Backups(workstation).setUp(input, control)));
+    const backups = backupsOf(options, workstation);
+    const report = await cancellable((control) => backups.setUp(input, control));
+    const lines = [...describeBackup(report), ...problemsOfOthers(backups.status())];
+    return { value: report, lines, failed: report.problem !== null };
   });
 }
 
+/** A scheduler runs this whichever fleet is active, so it sees to the others too. */
 export function now(options: CommonOptions): Promise<Outcome> {
-  return withWorkstation(options, async (workstation) =>
-    made(await cancellable((control) => new Backups(workstation).backUp(control))),
-  );
+  requireReal(options);
+  return withWorkstation(options, async (workstation) => {
+    const backups = backupsOf(options, workstation);
+    const others = await cancellable((control) => backups.backUpOthers(control));
+    const report = await cancellable((control) => backups.backUp(control));
+    const problems = problemsOfOthers(backups.status());
+    const lines = [...[report, ...others].flatMap(describeBackup), ...problems];
+    return { value: { ...report, others }, lines, failed: report.problem !== null || problems.length > 0 };
+  });
 }
 
 export function off(options: CommonOptions): Promise<Outcome> {
   return withWorkstation(options, async (workstation) => {
     await signIn(workstation);
-    await new Backups(workstation).turnOff();
+    await backupsOf(options, workstation).turnOff();
     return { value: { off: true }, lines: ['Backups are off. Those already made are kept.'] };
   });
 }
@@ -107,8 +125,10 @@ export async function restore(options: CommonOptions, { args: [folder = ''] }: C
   const { dataDir } = options;
   const request = { backup: resolve(folder), passphrase: await readSecret('Recovery passphrase'), dataDir };
   const report = await cancellable((control) => restoreBackup({ ...request, env: process.env }, control));
+  const isActive = activeHome(dataDir, process.env).id === report.fleet;
   const lines = [
-    `Restored the backup that ${report.host} made at ${isoTime(report.at)} into ${dataDir}.`,
+    `Restored the backup that ${report.host} made at ${isoTime(report.at)} into ${report.dir}.`,
+    ...(isActive ? [] : [`It is not the active fleet here. Add --fleet ${report.fleet} to work on it.`]),
     report.headline,
     `Its history's public key was ${report.publicKey ?? 'not made yet'}. A new key signs from here.`,
     ...report.notes,
@@ -160,7 +180,7 @@ export function outstanding(options: CommonOptions): Promise<Outcome> {
     const lines = [
       ...table(['WHAT', 'WHO', 'STATE', 'DETAIL'], rows),
       `${report.items.length - open.length} of ${countOf(report.items.length, 'check')} done.`,
-      'Not visible from here: whether a peer or router also still trusts the lost resume key or the old authority.',
+      UNSEEN_AFTER_LOSS,
     ];
     return { value: report, lines, failed: open.length > 0 };
   });

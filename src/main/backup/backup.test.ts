@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
 import * as fc from 'fast-check';
@@ -16,10 +16,10 @@ import { readContainer, writeContainer } from './container.ts';
 import { restoreBackup } from './restore.ts';
 import { nextRunAt, readSettings } from './settings.ts';
 import { FILES } from './shelf.ts';
+import { PASSPHRASE as passphrase, setUpCheaply } from './test-settings.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
 const env = { ALLSTOP_KEY_STORE: 'file', ALLSTOP_OPERATOR: 'day-shift' };
-const passphrase = 'seven pallets in the caf\u00e9';
 
 function workstationAt(dir: string) {
   const workstation = openWorkstation(dir, env, { passive: true });
@@ -27,12 +27,15 @@ function workstationAt(dir: string) {
   return workstation;
 }
 
+const backupsOf = (workstation: ReturnType<typeof workstationAt>) =>
+  new Backups(workstation, { dataDir: workstation.dir, env, fleet: 'default' });
+
 async function backedUp(fill: (workstation: ReturnType<typeof workstationAt>) => unknown = () => undefined) {
   const workstation = workstationAt(scratchDir());
   await fill(workstation);
-  const backups = new Backups(workstation);
-  const first = await backups.setUp({ folder: scratchDir(), passphrase, everyHours: 24, keep: 2 });
-  return { ...workstation, backups, first, folder: dirname(first.path) };
+  const backups = backupsOf(workstation);
+  const folder = await setUpCheaply(workstation.dir);
+  return { ...workstation, backups, first: await backups.backUp(), folder };
 }
 
 const filesUnder = (dir: string) =>
@@ -43,7 +46,8 @@ const filesUnder = (dir: string) =>
 test('a restore brings back history, archives, settings and keys, and owns up to what came after', async () => {
   const outside = join(scratchDir(), 'console.pem');
   writeFileSync(outside, 'certificate text');
-  const { history, folder, first, dir } = await backedUp(async ({ history, keys, dir }) => {
+  const workstation = workstationAt(scratchDir());
+  const { history, keys, dir } = workstation;
     history.record(note('long ago', { at: START }));
     history.record(note('opened', { kind: 'console.started', detail: { role: 'console', consoleId: 'c' } }));
     history.record(note('up', { kind: 'link.up' }));
@@ -51,10 +55,10 @@ test('a restore brings back history, archives, settings and keys, and owns up to
     await history.tasks.archive(START + 1, null);
     await keys.set('a secret nobody listed', 'open sesame');
     await saveProfile(dir, profileSchema.parse({ tls: { ca: outside, cert: outside, key: outside } }));
-    mkdirSync(join(dir, 'fleets/lab/holds'), { recursive: true });
+    mkdirSync(join(dir, 'fleets/lab'), { recursive: true });
     writeFileSync(join(dir, 'fleets/lab/unheard-of.json'), '{"new":true}');
-    writeFileSync(join(dir, 'fleets/lab/holds/1.json'), JSON.stringify({ type: 'hold', hold: { name: 'arm-3' } }));
-  });
+  const first = await backupsOf(workstation).setUp({ folder: scratchDir(), passphrase, everyHours: 24, keep: 2 });
+  const folder = dirname(first.path);
   expect(first).toMatchObject({ problem: null, notes: [] });
   expect(filesUnder(folder).join()).not.toMatch(/open sesame|long ago|PRIVATE KEY|AGE-SECRET/);
   expect(filesUnder(dir).join()).not.toMatch(/seven pallets|AGE-SECRET/);
@@ -69,7 +73,7 @@ test('a restore brings back history, archives, settings and keys, and owns up to
   expect(report).toMatchObject({
     verdict: 'intact',
     publicKey: later.publicKey,
-    notes: [expect.stringContaining('arm-3')],
+    notes: [],
   });
   // As a kill while moving in would leave it.
   mkdirSync(join(dataDir, '.restoring-killed'));
@@ -79,7 +83,6 @@ test('a restore brings back history, archives, settings and keys, and owns up to
   const restored = workstationAt(dataDir);
   expect(await restored.keys.get('a secret nobody listed')).toBe('open sesame');
   expect(readFileSync(join(dataDir, 'fleets/lab/unheard-of.json'), 'utf8')).toBe('{"new":true}');
-  expect(readdirSync(join(dataDir, 'fleets/lab/holds'))).toEqual(['1.json.before-restore']);
   expect(readFileSync(chooseFleet(dataDir, {}).profile!.tls!.cert, 'utf8')).toBe('certificate text');
   expect(String(await restored.history.attachment('i', 'a'))).toBe('capture');
   expect(await summaries(restored.history, { kinds: ['history.restored'] })).toHaveLength(1);
@@ -87,7 +90,7 @@ test('a restore brings back history, archives, settings and keys, and owns up to
     from: first.at,
     cause: 'not-running',
   });
-  expect(new Backups(restored).status()).toMatchObject({ nextAt: null, problem: expect.stringMatching(/restored/) });
+  expect(backupsOf(restored).status()).toMatchObject({ nextAt: null, problem: expect.stringMatching(/restored/) });
   expect((await restored.history.tasks.keys()).publicKey).not.toBe(later.publicKey);
 
   const witnesses = [inBackup, later].map((checkpoint) => ({ witness: 'night-shift', checkpoint }));
@@ -102,7 +105,7 @@ test('a restore brings back history, archives, settings and keys, and owns up to
 });
 
 test('a wrong passphrase, a damaged backup or a folder in use changes nothing', async () => {
-  const { first, dir } = await backedUp();
+  const { first, dir } = await backedUp(({ dir }) => saveProfile(dir, profileSchema.parse({})));
   const parent = scratchDir();
   const request = { backup: first.path, passphrase, dataDir: join(parent, 'new'), env };
   await expect(restoreBackup({ ...request, passphrase: 'another passphrase' })).rejects.toThrow(/passphrase is wrong/);
@@ -117,7 +120,7 @@ test('a wrong passphrase, a damaged backup or a folder in use changes nothing', 
 });
 
 test('only our own older backups are pruned, and none while the new one does not verify', async () => {
-  const { backups, folder, first, dir } = await backedUp();
+  const { backups, folder, first, dir } = await backedUp(({ history }) => history.record(note('first')));
   const foreign = join(folder, 'backup-20200101T000000000Z');
   cpSync(first.path, foreign, { recursive: true });
   const second = await backups.backUp();
@@ -150,7 +153,9 @@ test('a drive that is away is a failure, and no folder is made in its place', as
 
 test('a backup that is killed half way never looks like one, and is cleared by the next', async () => {
   const { backups, folder, first, dir } = await backedUp();
-  writeFileSync(join(dir, 'large'), Buffer.alloc(100e6));
+  // Sparse, so it costs nothing to make, and far too long to be packed before the kill.
+  writeFileSync(join(dir, 'large'), '');
+  truncateSync(join(dir, 'large'), 1e9);
   const child = spawn(process.execPath, [CLI, '--data-dir', dir, 'backup', 'now'], { env: { ...process.env, ...env } });
   const exited = once(child, 'exit');
   await expect.poll(() => readdirSync(folder), { interval: 5, timeout: 60_000 }).toHaveLength(2);
@@ -165,7 +170,7 @@ test('a backup that is killed half way never looks like one, and is cleared by t
 test('any files come back as they went in, and none lands outside the folder', async () => {
   const identity = await generateX25519Identity();
   const recipients = [await identityToRecipient(identity)];
-  const contents = { at: 1, host: 'desk', secrets: { key: 'value' }, tls: {}, notes: [] };
+  const contents = { at: 1, host: 'desk', fleet: 'default', secrets: { key: 'value' }, named: {}, notes: [] };
   async function roundTrip(files: Map<string, string | Buffer>) {
     const dir = scratchDir();
     await writeContainer(join(dir, 'packed'), recipients, { contents, files }, () => undefined);

@@ -1,67 +1,73 @@
-/** One data folder's backups: their settings, each run, and the schedule while a console is open. */
+/** One fleet's backups, and while a console is open the schedule of every saved fleet's. */
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, realpath, rm, stat } from 'node:fs/promises';
 import { isAbsolute, join, sep } from 'node:path';
-import type { BackupReport, BackupStatus, Schedule } from '../../shared/backup.ts';
+import { problemsOfOthers, type BackupReport, type BackupStanding, type BackupStatus, type Schedule } from '../../shared/backup.ts';
 import type { Progress } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { Control } from '../audit/job-thread.ts';
 import { asRefusal } from '../audit/thread.ts';
+import { FLEET_ID, homeOf } from '../data-dir.ts';
 import { writeJsonFile } from '../json-file.ts';
-import type { Workstation } from '../workstation.ts';
+import { openWorkstation, type Workstation } from '../workstation.ts';
+import { fleetsIn, holdsAFleet, type DataFolder } from './fleets.ts';
 import { backupJobs } from './jobs.ts';
-import { nextRunAt, readSettings, readState, SETTINGS_FILE, STATE_FILE, type BackupState } from './settings.ts';
+import { SETTINGS_FILE, STATE_FILE, type BackupState } from './settings.ts';
+import { standingOf } from './standing.ts';
 
-const LOOK_MS = 5000;
-const RESTORED = 'This data folder was restored from a backup. Set backups up again, or turn them off.';
+const LOOK_MS = 2000;
 
 export function requireFullPath(path: string): string {
   if (!isAbsolute(path)) throw new Refusal(`Give the full path of ${path}.`);
   return path;
 }
 
+export const isDue = ({ nextAt }: BackupStanding): boolean => nextAt !== null && nextAt <= Date.now();
+
+export interface Place extends DataFolder {
+  /** The saved fleet that the workstation is of; null for the demo, which sees no real one. */
+  fleet: string | null;
+}
+
 export class Backups {
   readonly #workstation: Workstation;
-  readonly #run: ReturnType<typeof backupJobs>;
+  readonly #place: Place;
   readonly #closing = new AbortController();
   readonly #working = new Set<Promise<unknown>>();
   #progress: Progress | null = null;
   #timer: NodeJS.Timeout | undefined;
-  /** Kept here too, because a full disk fails both the backup and the note of its failure. */
-  #failure: BackupState['failure'] = null;
+  /** By folder. Kept here too, because a full disk fails both the backup and the note of its failure. */
+  readonly #failures = new Map<string, BackupState['failure']>();
 
-  constructor(workstation: Workstation) {
+  constructor(workstation: Workstation, place: Place) {
     this.#workstation = workstation;
-    this.#run = backupJobs(workstation.dir, workstation.keys);
+    this.#place = place;
   }
 
   /** Backs up whenever one is due. `onLook` hears every few seconds what is wrong, if anything. */
   schedule(onLook: (problem: string | null) => void): void {
     const look = (): void => {
-      const { nextAt, problem } = this.status();
-      onLook(problem);
+      const status = this.status();
+      onLook(status.problem ?? problemsOfOthers(status)[0] ?? null);
+      if (this.#working.size > 0) return;
+      const { fleet } = this.#place;
       // A failure is in the status by the next look.
-      if (nextAt !== null && nextAt <= Date.now() && this.#working.size === 0) this.#backUp(true, {}).catch(() => null);
+      if (fleet !== null && isDue(status)) this.#backUp(this.#workstation, fleet, true, {}).catch(() => null);
+      else if (status.others.some(isDue)) this.backUpOthers().catch(() => null);
     };
     this.#timer = setInterval(look, LOOK_MS).unref();
   }
 
   status(): BackupStatus {
-    const off = { settings: null, last: null, problem: null, nextAt: null, progress: this.#progress };
-    try {
-      const saved = readSettings(this.#workstation.dir);
-      if (!saved) return off;
-      const settings = { folder: saved.folder, everyHours: saved.everyHours, keep: saved.keep };
-      if (saved.restored) return { ...off, settings, problem: RESTORED };
-      const state = readState(this.#workstation.dir);
-      if (this.#failure && this.#failure.at > (state.last?.at ?? 0)) state.failure = this.#failure;
-      const problem = state.failure?.message ?? state.last?.problem ?? null;
-      return { ...off, settings, last: state.last, problem, nextAt: nextRunAt(saved, state, Date.now()) };
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      return { ...off, problem: error.message };
-    }
+    const { dir: own } = this.#workstation;
+    const others = this.#place.fleet === null ? [] : fleetsIn(this.#place).filter(({ dir }) => dir !== own);
+    const expected = [{ dir: own }, ...others].some(({ dir }) => existsSync(join(dir, SETTINGS_FILE)));
+    // A console that has joined no fleet yet has nothing to be left out.
+    const of = (dir: string): BackupStanding =>
+      standingOf(dir, { failure: this.#failures.get(dir) ?? null, expected: expected && holdsAFleet(dir) });
+    return { ...of(own), others: others.map(({ id, dir }) => ({ fleet: id, ...of(dir) })), progress: this.#progress };
   }
 
   /** Starts a new folder of backups under a new key, and makes the first. Earlier ones are left as they are. */
@@ -69,19 +75,20 @@ export class Backups {
     { folder: chosen, passphrase, ...schedule }: Schedule & { folder: string; passphrase: string },
     control: Control = {},
   ): Promise<BackupReport> {
-    const { dir, signIn } = this.#workstation;
+    const { dir, keys, signIn } = this.#workstation;
+    const fleet = this.#fleet;
     signIn.require('set up backups');
     if (!(await stat(requireFullPath(chosen)).catch(() => null))?.isDirectory())
       throw new Refusal(`There is no folder ${chosen}. Make it, or connect its drive.`);
     await mkdir(dir, { recursive: true, mode: 0o700 });
-    if (((await realpath(chosen)) + sep).startsWith((await realpath(dir)) + sep))
+    if (((await realpath(chosen)) + sep).startsWith((await realpath(this.#place.dataDir)) + sep))
       throw new Refusal('Choose a folder outside the data folder, best on another drive.');
-    const identity = await this.track((own) => this.#run('newIdentity', passphrase, own), control);
+    const identity = await this.track((own) => backupJobs(dir, keys)('newIdentity', passphrase, own), control);
     const folder = join(chosen, `allstop-backups-${randomBytes(4).toString('hex')}`);
     await mkdir(folder, { mode: 0o700 }).catch((error: unknown) => Promise.reject(asRefusal(error) as Error));
     const summary = `Backups go to ${folder} every ${countOf(schedule.everyHours, 'hour')}, keeping ${schedule.keep}`;
-    await this.#recordChange(summary, { folder, ...schedule });
-    await this.#forgetState();
+    await this.#recordChange(summary, { fleet, folder, ...schedule });
+    await this.#startState(false);
     await writeJsonFile(join(dir, SETTINGS_FILE), { folder, ...schedule, ...identity });
     return this.backUp(control);
   }
@@ -90,14 +97,31 @@ export class Backups {
     this.#workstation.signIn.require('turn off backups');
     await this.#recordChange('Turned off backups', {});
     await rm(join(this.#workstation.dir, SETTINGS_FILE), { force: true });
-    await this.#forgetState();
+    await this.#startState(true);
   }
 
   async backUp(control: Control = {}): Promise<BackupReport> {
     const { nextAt, problem } = this.status();
-    const report = nextAt === null ? null : await this.#backUp(false, control);
+    const report = nextAt === null ? null : await this.#backUp(this.#workstation, this.#fleet, false, control);
     if (!report) throw new Refusal(problem ?? 'Backups are not set up. See "allstop backup set-up".');
     return report;
+  }
+
+  /** Those of the other saved fleets that are due. One's failure is in the status, and does not keep back the next. */
+  backUpOthers(given: Control = {}): Promise<BackupReport[]> {
+    const { dataDir, env } = this.#place;
+    return this.track(async (control) => {
+      const reports: BackupReport[] = [];
+      for (const { fleet } of this.status().others.filter(isDue)) {
+        if (control.signal?.aborted) break;
+        const home = homeOf(dataDir, env, fleet);
+        const workstation = openWorkstation(home.dir, home.env, { passive: true });
+        const report = await this.#backUp(workstation, fleet, true, control).catch(() => null);
+        await workstation.history.close();
+        if (report) reports.push(report);
+      }
+      return reports;
+    }, given);
   }
 
   /** Long work shows in the status, and is cancelled when the console closes. */
@@ -122,14 +146,20 @@ export class Backups {
     await Promise.allSettled(this.#working);
   }
 
-  #backUp(ifDue: boolean, given: Control): Promise<BackupReport | null> {
-    const { history } = this.#workstation;
-    const actor = ifDue ? undefined : this.#workstation.operator;
+  get #fleet(): string {
+    const { fleet } = this.#place;
+    if (fleet === null || !FLEET_ID.test(fleet)) throw new Refusal('Choose a saved fleet to back up.');
+    return fleet;
+  }
+
+  #backUp(workstation: Workstation, fleet: string, ifDue: boolean, given: Control): Promise<BackupReport | null> {
+    const { dir, keys, history } = workstation;
+    const actor = ifDue ? undefined : workstation.operator;
     return this.track(async (control) => {
       try {
         await history.tasks.seal();
-        const report = await this.#run('makeBackup', { ifDue }, control);
-        this.#failure = null;
+        const report = await backupJobs(dir, keys)('makeBackup', { fleet, ifDue }, control);
+        this.#failures.delete(dir);
         if (!report) return null;
         const { records, path, problem } = report;
         const summary = `Backed up ${countOf(records, 'record')} and the settings to ${path}. ${problem ?? 'It verifies.'}`;
@@ -137,25 +167,26 @@ export class Backups {
         history.record({ kind: 'backup.made', severity, summary, actor, detail: report });
         return report;
       } catch (error) {
-        if (!control.signal?.aborted) await this.#noteFailure(messageOf(error), actor);
+        if (!control.signal?.aborted) await this.#noteFailure(workstation, messageOf(error), actor);
         throw error;
       }
     }, given);
   }
 
-  async #noteFailure(message: string, actor: string | undefined): Promise<void> {
-    const { dir, history } = this.#workstation;
-    const { last, problem } = this.status();
+  async #noteFailure({ dir, history }: Workstation, message: string, actor: string | undefined): Promise<void> {
+    const { last, problem } = standingOf(dir, { failure: this.#failures.get(dir) ?? null, expected: false });
     // A drive that is away for a week is one record, not one for each try.
     if (problem !== message || actor !== undefined)
       history.record({ kind: 'backup.failed', severity: 'warning', summary: `No backup was made: ${message}`, actor });
-    this.#failure = { at: Date.now(), message };
-    await writeJsonFile(join(dir, STATE_FILE), { last, failure: this.#failure }).catch(() => undefined);
+    const failure = { at: Date.now(), message };
+    this.#failures.set(dir, failure);
+    await writeJsonFile(join(dir, STATE_FILE), { last, failure }).catch(() => undefined);
   }
 
-  #forgetState(): Promise<void> {
-    this.#failure = null;
-    return rm(join(this.#workstation.dir, STATE_FILE), { force: true });
+  #startState(turnedOff: boolean): Promise<void> {
+    const { dir } = this.#workstation;
+    this.#failures.delete(dir);
+    return writeJsonFile(join(dir, STATE_FILE), { last: null, failure: null, turnedOff });
   }
 
   #recordChange(summary: string, detail: Record<string, unknown>): Promise<void> {

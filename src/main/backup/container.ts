@@ -10,6 +10,7 @@ import { Decrypter, Encrypter } from 'age-encryption';
 import { extract, pack } from 'tar-stream';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
+import { FLEET_ID } from '../data-dir.ts';
 import { errorCode } from '../keys/files.ts';
 
 export const FORMAT = 1;
@@ -19,10 +20,12 @@ const DATA = 'data/';
 const contentsSchema = z.object({
   at: z.number().int(),
   host: z.string(),
+  /** Which saved fleet it is of. */
+  fleet: z.string().regex(FLEET_ID),
   /** The whole key store. It is never written out except into another key store. */
   secrets: z.record(z.string(), z.string()),
-  /** For each of the profile's TLS files, its name in the backup. */
-  tls: z.record(z.string(), z.string()),
+  /** For each of the profile's files, by its part in the profile, its name in the backup. */
+  named: z.record(z.string(), z.string()),
   notes: z.array(z.string()),
 });
 export type Contents = z.infer<typeof contentsSchema>;

@@ -1,9 +1,9 @@
-/** What goes into a backup: the whole data folder and key store, less what is of no use on another machine. */
+/** What goes into a backup: one fleet's whole folder and key store, less what is of no use on another machine. */
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { readNamedFile } from '../../mesh/named-file.ts';
-import { profileSchema } from '../../shared/profile.ts';
+import { profileSchema, type Profile } from '../../shared/profile.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { JobContext } from '../audit/job-context.ts';
 import { ANCHOR, type Secrets } from '../audit/secrets.ts';
@@ -13,7 +13,7 @@ import { readJsonFile } from '../json-file.ts';
 import { errorCode, readIfPresent } from '../keys/files.ts';
 import { profilePath } from '../settings/fleet-choice.ts';
 import type { Contents, Files } from './container.ts';
-import { NOT_THE_FLEETS, STATE_FILE } from './settings.ts';
+import { isTheFleets, STATE_FILE } from './settings.ts';
 
 export interface BackupContext extends JobContext {
   dir: string;
@@ -23,7 +23,6 @@ export interface BackupContext extends JobContext {
 const DATABASE = 'history/history.db';
 const CHECKPOINT = 'history/checkpoint.json';
 const LEFT_OUT = new Set([
-  ...NOT_THE_FLEETS,
   // These are taken by other means.
   ...['keys', CHECKPOINT, DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`],
   // These concern only the processes running here.
@@ -33,6 +32,7 @@ const MAX_FILES = 1_000_000;
 
 export async function gather(
   { dir, paths, secrets, step }: BackupContext,
+  fleet: string,
   scratch: string,
 ): Promise<{ contents: Contents; files: Files }> {
   // The checkpoints are read before the database and all else after it, so the copy lacks nothing that they name.
@@ -55,9 +55,9 @@ export async function gather(
   const notes = archives
     .filter(({ name, folder }) => folder !== null && !files.has(`history/archives/${name}`))
     .map(({ name, folder }) => `The archive ${name} is kept in ${folder ?? ''}, and is not in the backup.`);
-  const tls = addCertificates(files, dir, notes);
+  const named = addNamedFiles(files, dir, notes);
   const all = { ...(await secrets.all()), [ANCHOR]: anchor ?? 'none' };
-  return { files, contents: { at, host: hostname(), secrets: all, tls, notes } };
+  return { files, contents: { at, host: hostname(), fleet, secrets: all, named, notes } };
 }
 
 /** Links are followed, because what they point at would be lost with the machine too. */
@@ -65,7 +65,7 @@ async function addFolder(files: Files, folder: string, prefix: string, above: st
   const real = await realpath(folder);
   if (above.includes(real)) return;
   for (const name of await readdir(folder)) {
-    if (LEFT_OUT.has(prefix + name) || name.endsWith('.lock')) continue;
+    if ((prefix === '' && !isTheFleets(name)) || LEFT_OUT.has(prefix + name) || name.endsWith('.lock')) continue;
     const path = join(folder, name);
     const found = await stat(path).catch((error: unknown) => {
       if (errorCode(error) === 'ENOENT') return null;
@@ -78,14 +78,25 @@ async function addFolder(files: Files, folder: string, prefix: string, above: st
 }
 
 /** The profile names these by path, often outside the data folder, and no console reaches its fleet without them. */
-function addCertificates(files: Files, dir: string, notes: string[]): Contents['tls'] {
+function addNamedFiles(files: Files, dir: string, notes: string[]): Contents['named'] {
+  let profile: Profile | null;
   try {
-    const named = Object.entries(readJsonFile(profilePath(dir), profileSchema)?.tls ?? {});
-    const read = named.map(([role, path]) => ({ role, name: `restored-tls/${role}.pem`, text: readNamedFile(path) }));
-    for (const { name, text } of read) files.set(name, Buffer.from(text));
-    return Object.fromEntries(read.map(({ role, name }) => [role, name]));
+    profile = readJsonFile(profilePath(dir), profileSchema);
   } catch (error) {
-    notes.push(`The profile's certificates are not in the backup: ${messageOf(error)}`);
+    notes.push(`The files that the profile names are not in the backup: ${messageOf(error)}`);
     return {};
   }
+  if (!profile) notes.push('No profile is saved, so the address and certificates of the fleet are not in the backup.');
+  const named: Contents['named'] = {};
+  for (const [part, path] of Object.entries({ ...profile?.tls, aclFile: profile?.aclFile })) {
+    if (!path) continue;
+    const name = `restored-files/${part === 'aclFile' ? 'acl.json5' : `${part}.pem`}`;
+    try {
+      files.set(name, Buffer.from(readNamedFile(path)));
+      named[part] = name;
+    } catch (error) {
+      notes.push(`${path}, which the profile names, is not in the backup: ${messageOf(error)}`);
+    }
+  }
+  return named;
 }

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import type { backupActions } from '../../shared/backup.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { asRefusal } from '../audit/thread.ts';
@@ -22,9 +21,7 @@ export function backupHandlers(session: Session): Handlers<keyof typeof backupAc
     turnOffBackups: () => real().turnOff(),
     backUpNow: () => real().backUp(),
     restoreBackup({ backup, passphrase }) {
-      // A new machine opens on the demo, whose folder lies inside the empty one that is to be filled.
-      const dataDir = session.isDemo ? dirname(workstation.dir) : workstation.dir;
-      const request = { backup: requireFullPath(backup), passphrase, dataDir, env: session.env };
+      const request = { backup: requireFullPath(backup), passphrase, dataDir: session.dataDir, env: session.env };
       return backups
         .track((control) => restoreBackup(request, control))
         .catch((error: unknown) => Promise.reject(asRefusal(error) as Error));

@@ -9,6 +9,7 @@ import { Refusal } from '../../shared/refusal.ts';
 import { readJsonFile, writeJsonFile } from '../json-file.ts';
 import { newSigningPem, signerOfPem, STORED } from '../operator/stored-keys.ts';
 import type { Station } from '../station.ts';
+import { keepLostCertificate } from './lost-certificate.ts';
 
 const lossSchema = z.object({
   at: z.number(),
@@ -59,6 +60,7 @@ export async function declareLoss(station: Station, reason: string): Promise<str
     actor,
     detail: { keys, reason },
   });
+  if (settings.tls) await keepLostCertificate(workstation.dir, settings.tls);
   const authorities = settings.tls?.roots.map(String) ?? [];
   const loss: Loss = { at: Date.now(), reason, keys, resumeFingerprint: resumeFingerprint(station), authorities };
   await writeJsonFile(pathOf(station), loss);
@@ -66,20 +68,25 @@ export async function declareLoss(station: Station, reason: string): Promise<str
 }
 
 /** The key that signs these requests goes last, since an agent listens to it no more once it is revoked. */
-export function revokeLostKeys(station: Station): Promise<AgentRevocation[]> {
+export async function revokeLostKeys(station: Station): Promise<AgentRevocation[]> {
   station.workstation.signIn.require('revoke a key');
   const { keys, reason } = requireLoss(station);
   const isOwn = (key: string): number => Number(key === station.credentials.signer?.publicKey);
   const inOrder = keys.toSorted((a, b) => isOwn(a) - isOwn(b));
-  return revokeOnAgents(station.recovery.knownAgents(), async (peer) => {
+  const shutOut = new Set<string>();
+  const results = await revokeOnAgents(station.recovery.knownAgents(), async (peer) => {
     let result = null;
     for (const key of inOrder) {
       const outcome = await station.recovery.ask(peer, 'revokeKey', { key, reason });
+      // The agent signs its refusal, so turning this very key away is its word that the key is not admitted.
+      if (!outcome.ok && outcome.code === 'forbidden' && isOwn(key)) shutOut.add(peer);
       if (!outcome.ok) return { ok: false, error: `${PROBLEMS[outcome.code]}. ${outcome.message}` };
       if (result?.status !== 'revoked' || outcome.value.status === 'revoked') result = outcome.value;
     }
     return result ? { ok: true, value: result } : { ok: false, error: 'No key was declared lost.' };
   });
+  return results.map((result) =>
+ shutOut.has(result.peer) ? { ...result, status: 'not-enrolled', detail: 'it refuses the lost key' } : result);
 }
 
 /** Returns the new public key, which also signs resumes unless another is imported. */
@@ -89,7 +96,7 @@ export async function replaceLostKey(station: Station): Promise<string> {
   const actor = signIn.require('replace a key');
   const loss = requireLoss(station);
   if (signIn.named.inUse)
-    throw new Refusal('Each named operator has a key of their own. Remove each one, and add them again.');
+    throw new Refusal('Each named operator has a key of their own. Remove them all, replace the key, then add them again.');
   await credentials.reload();
   if (!loss.keys.includes(credentials.signer?.publicKey ?? ''))
     throw new Refusal(credentials.problem ?? "This console's key has been replaced already.");

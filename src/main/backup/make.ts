@@ -29,26 +29,26 @@ export async function newIdentity(
 }
 
 /** Null if there was nothing to do: another process on this data folder may have just done it. */
-export function makeBackup(context: BackupContext, { ifDue }: { ifDue: boolean }): Promise<BackupReport | null> {
+export function makeBackup(context: BackupContext, { fleet, ifDue }: { fleet: string; ifDue: boolean }): Promise<BackupReport | null> {
   const { dir } = context;
   return withUpkeepLock(context, async (scratch) => {
     const settings = readSettings(dir);
     if (!settings || settings.restored) return null;
     if (ifDue && nextRunAt(settings, readState(dir), Date.now()) > Date.now()) return null;
-    const last = await write(context, settings, scratch);
+    const last = await write(context, fleet, settings, scratch);
     await writeJsonFile(join(dir, STATE_FILE), { last, failure: null });
     return last;
   });
 }
 
-async function write(context: BackupContext, settings: BackupSettings, scratch: string): Promise<BackupReport> {
+async function write(context: BackupContext, fleet: string, settings: BackupSettings, scratch: string): Promise<BackupReport> {
   const { folder, recipient, lockedIdentity, keep } = settings;
   if (!(await stat(folder).catch(() => null))?.isDirectory())
     throw new Refusal(`The backup folder ${folder} is not there. Is its drive connected?`);
   await removeDrafts(folder);
   const source = join(scratch, 'source');
   await mkdir(source);
-  const gathered = await gather(context, source);
+  const gathered = await gather(context, fleet, source);
   const { at, notes } = gathered.contents;
   const name = nameAt(at);
   const path = join(folder, name);

@@ -1,13 +1,16 @@
 /** What still has to change after a loss, by what can be seen now. Nothing unseen is counted as done. */
 import { X509Certificate } from 'node:crypto';
 import { objectIn } from '../../mesh/messages.ts';
+import { commonName, type Tls } from '../../mesh/tls.ts';
 import type { LossItem, LossReport } from '../../shared/backup.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { PROBLEMS } from '../../shared/recovery.ts';
 import type { Peer } from '../fleet/peer.ts';
+import { readIfPresent } from '../keys/files.ts';
 import { STORED } from '../operator/stored-keys.ts';
 import type { Station } from '../station.ts';
 import { recordsOf, requireLoss, resumeFingerprint, type Loss } from './loss.ts';
+import { lostPaths, tryLostCertificate } from './lost-certificate.ts';
 import { askConsoles, believes } from './trust.ts';
 
 type Finding = [state: LossItem['state'], detail: string];
@@ -25,8 +28,8 @@ export async function lossReport(station: Station): Promise<LossReport> {
   const loss = requireLoss(station);
   await station.credentials.reload();
   const agents = station.recovery.knownAgents().map(async (id) => item('agent', id, await agent(station, loss, id)));
-  const lists = await Promise.all([Promise.all(agents), consoles(station, loss), resumes(station, loss)]);
-  const items = [...lists.flat(), ...certificates(station, loss)];
+  const others = [consoles, resumes, certificates].map((check) => check(station, loss));
+  const items = (await Promise.all([Promise.all(agents), ...others])).flat();
   const count = (state: LossItem['state']): number => items.filter((found) => found.state === state).length;
   station.workstation.history.record({
     kind: 'key.lost-checked',
@@ -77,17 +80,39 @@ async function consoles(station: Station, { keys }: Loss): Promise<LossItem[]> {
   return [item('console', HERE, own), ...answered, ...silent, ...absent];
 }
 
-/** The mesh has no list of revoked certificates, so a lost one is good for as long as its authority is trusted. */
-function certificates({ settings: { tls }, peers }: Station, { authorities }: Loss): LossItem[] {
+/** The mesh has no list of revoked certificates: either the authority changes, or the routers' rules drop the name. */
+async function certificates(station: Station, { authorities }: Loss): Promise<LossItem[]> {
   if (authorities.length === 0) return [];
+  const { settings, peers } = station;
+  const { tls } = settings;
   const old = authorities.map((pem) => new X509Certificate(pem));
+  const trustsOld = tls?.roots.some((root) => old.some(({ publicKey }) => publicKey.equals(root.publicKey)));
+  if (tls && trustsOld && settings.routers) return byRouterRules(station, tls);
   const own: Finding = !tls
     ? ['outstanding', 'It no longer uses TLS.']
-    : tls.roots.some((root) => old.some(({ publicKey }) => publicKey.equals(root.publicKey)))
+    : trustsOld
       ? ['outstanding', 'It still trusts the authority that issued the lost certificate.']
       : ['done', 'It trusts only a new authority.'];
   const found = [...peers.values()].map((peer) => item('certificate', peer.id, certificateFinding(peer, old)));
   return [item('certificate', HERE, own), ...found];
+}
+
+const TRIALS: Record<Awaited<ReturnType<typeof tryLostCertificate>>, Finding> = {
+  admitted: ['outstanding', 'The lost certificate was tried, and still gets in. Restart it with the new rules.'],
+  'shut-out': ['done', 'The lost certificate was tried, and hears nothing.'],
+  unknown: ['unknown', "It was not reached, or does not admit this console's certificate."],
+};
+
+async function byRouterRules(station: Station, tls: Tls): Promise<LossItem[]> {
+  const pem = await readIfPresent(lostPaths(station.workstation.dir).cert);
+  if (!pem) return [item('certificate', HERE, ['unknown', 'The copy of the lost certificate is gone.'])];
+  const lost = new X509Certificate(pem);
+  if (commonName(lost) === commonName(tls.certificate))
+    return [item('certificate', HERE, ['outstanding', "Its certificate still has the lost one's name."])];
+  const items = [item('certificate', HERE, ['done', 'It has a certificate under a new name.'])];
+  for (const router of station.settings.connect)
+    items.push(item('certificate', router, TRIALS[await tryLostCertificate(station, tls, router)]));
+  return items;
 }
 
 export function certificateFinding(

@@ -11,8 +11,8 @@ import type { LossReport } from '../../shared/backup.ts';
 import { scratchDir } from '../audit/testing/fixtures.ts';
 import { certificateFinding } from './outstanding.ts';
 import { readState, STATE_FILE } from './settings.ts';
+import { PASSPHRASE as passphrase, setUpCheaply } from './test-settings.ts';
 
-const passphrase = 'seven pallets in the cafe';
 const patiently = { timeout: 60_000 };
 
 test(
@@ -25,7 +25,8 @@ test(
     await day.do('enrolOperator', { name: 'night-shift', publicKey: world.signers.night.publicKey });
     await night.do('enrolOperator', { name: 'day-shift', publicKey: lostKey });
     await confirmedStop(day);
-    const { path } = await day.do('setUpBackups', { folder: scratchDir(), passphrase });
+    await setUpCheaply(day.dataDir);
+    const { path } = await day.do('backUpNow');
     // Its release is known to no console that is left, so only the restore can keep the stop from coming back.
     await night.close();
     expect((await day.do('resume', { reason: 'cleared' })).outcome).toBe('confirmed');
@@ -78,6 +79,11 @@ test(
     expect(await run(['lost', 'revoke', '--yes'])).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(/arm-1 +revoked/),
+    });
+    // The agent now turns the key away, and that is as good as its word.
+    expect(await run(['lost', 'revoke', '--yes'])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/arm-1 +not-enrolled/),
     });
     const { publicKey } = JSON.parse((await run(['lost', 'replace-key', '--yes', '--json'])).stdout);
     expect(await run(['lost', 'declare', '--reason', 'again'])).toMatchObject({ code: 1 });

@@ -10,8 +10,12 @@ const RETRY_MS = 5 * 60_000;
 export const SETTINGS_FILE = 'backup.json';
 export const STATE_FILE = 'backup-state.json';
 
-/** What a first launch leaves in a data folder that is otherwise empty. */
-export const NOT_THE_FLEETS = ['demo', 'electron', 'logs'];
+/** What a first launch leaves in a data folder that is otherwise empty, and what belongs to the other saved fleets. */
+const NOT_THE_FLEETS = ['demo', 'electron', 'logs', 'profiles', 'active-fleet'];
+export const STAGING = '.restoring-';
+
+/** For a name at the top of a fleet's folder. */
+export const isTheFleets = (name: string): boolean => !NOT_THE_FLEETS.includes(name) && !name.startsWith(STAGING);
 
 const settingsSchema = scheduleSchema.extend({
   /** Made once, at set-up, so that finding it gone means that its drive is. */
@@ -28,6 +32,8 @@ export type BackupSettings = z.infer<typeof settingsSchema>;
 const stateSchema = z.object({
   last: backupReportSchema.nullable(),
   failure: z.object({ at: z.number(), message: z.string() }).nullable(),
+  /** An operator has chosen to go without. */
+  turnedOff: z.boolean().optional(),
 });
 export type BackupState = z.infer<typeof stateSchema>;
 

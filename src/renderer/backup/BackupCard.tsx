@@ -1,9 +1,10 @@
-import type { ReactNode } from 'react';
-import { MIN_PASSPHRASE, type BackupReport, type BackupStatus, type RestoreReport } from '../../shared/backup.ts';
+import { useState, type ReactNode } from 'react';
+import { MIN_PASSPHRASE, problemsOfOthers, type BackupReport, type BackupStatus, type RestoreReport } from '../../shared/backup.ts';
 import { sizeText } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { useAction, useQuery } from '../state/actions.ts';
+import { useView } from '../state/hooks.ts';
 import { formatTime } from '../ui/format.ts';
 import { Field, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
@@ -27,15 +28,16 @@ function setUp(values: FormData): ReturnType<typeof bridge.setUpBackups> {
 const describe = ({ at, records, bytes, problem }: BackupReport): string =>
   `${formatTime(at)}, ${countOf(records, 'record')}, ${sizeText(bytes)}${problem === null ? ', verified' : ''}`;
 
-function Standing({ status: { settings, last, nextAt, problem } }: { status: BackupStatus }): ReactNode {
+function Standing({ status }: { status: BackupStatus }): ReactNode {
+  const { settings, last, nextAt, problem } = status;
   const { run, reply, pending } = useAction<unknown>();
   return (
     <>
-      {problem !== null && (
-        <Notice tone="medium">
-          <Text>{problem}</Text>
+      {[...(problem === null ? [] : [problem]), ...problemsOfOthers(status)].map((text) => (
+        <Notice key={text} tone="medium">
+          <Text>{text}</Text>
         </Notice>
-      )}
+      ))}
       {settings ? (
         <>
           <Facts
@@ -51,23 +53,22 @@ function Standing({ status: { settings, last, nextAt, problem } }: { status: Bac
               <Text>{note}</Text>
             </small>
           ))}
-          {reply?.ok === false && reply.error !== problem && <Outcome reply={reply} />}
-          <div className="row">
-            <button type="button" className="button" disabled={pending} onClick={() => run(() => bridge.backUpNow())}>
-              Back up now
-            </button>
-            <button
-              type="button"
-              className="button"
-              disabled={pending}
-              onClick={() => run(() => bridge.turnOffBackups())}
-            >
-              Turn off backups
-            </button>
-          </div>
         </>
       ) : (
         <p>Backups are off, so the history, settings and keys are on this machine alone.</p>
+      )}
+      {reply?.ok === false && reply.error !== problem && <Outcome reply={reply} />}
+      {(settings !== null || problem !== null) && (
+        <div className="row">
+          {nextAt !== null && (
+            <button type="button" className="button" disabled={pending} onClick={() => run(() => bridge.backUpNow())}>
+              Back up now
+            </button>
+          )}
+          <button type="button" className="button" disabled={pending} onClick={() => run(() => bridge.turnOffBackups())}>
+            Turn off backups
+          </button>
+        </div>
       )}
       <details>
         <summary>{settings ? 'Change the folder, schedule or passphrase' : 'Set up backups'}</summary>
@@ -88,8 +89,8 @@ function Standing({ status: { settings, last, nextAt, problem } }: { status: Bac
   );
 }
 
-function Restored({ host, at, verdict, headline, notes }: RestoreReport): ReactNode {
-  const lines = [`Restored the backup that ${host} made at ${formatTime(at)}.`, headline, ...notes];
+function Restored({ host, at, fleet, verdict, headline, notes }: RestoreReport): ReactNode {
+  const lines = [`Restored the backup that ${host} made at ${formatTime(at)}, as the saved fleet "${fleet}".`, headline, ...notes];
   return (
     <Notice tone={verdict === 'intact' ? 'normal' : 'medium'}>
       <Text>{lines.join(' ')}</Text> Close Allstop and open it again to use it.
@@ -97,11 +98,13 @@ function Restored({ host, at, verdict, headline, notes }: RestoreReport): ReactN
   );
 }
 
+/** Its form is drawn only once it is opened, so that the demo does not seem to ask for a secret. */
 function Restore(): ReactNode {
+  const [opened, setOpened] = useState(false);
   return (
-    <details>
+    <details onToggle={() => { setOpened(true); }}>
       <summary>Restore a backup</summary>
-      <ActionForm
+      {opened && <ActionForm
         act={(values) =>
           bridge.restoreBackup({ backup: textOf(values, 'backup'), passphrase: textOf(values, 'passphrase') })
         }
@@ -110,20 +113,24 @@ function Restore(): ReactNode {
       >
         <Field label="Backup" name="backup" required hint="The full path of an allstop-backups-… folder." />
         <Field label="Its recovery passphrase" name="passphrase" type="password" required />
-      </ActionForm>
+      </ActionForm>}
     </details>
   );
 }
 
-/** The demo is what a new machine opens on, so that is where a backup is restored. */
+/** A new machine opens on the demo or with no fleet, and all that it needs then is to restore. */
 export function BackupCard({ demo }: { demo: boolean }): ReactNode {
   const { value: status, error } = useQuery(readStatus, POLL_MS);
+  const unconfigured = useView((store) => store.summary?.mode === 'unconfigured');
+  const isNew = demo || (unconfigured && !status?.settings);
   return (
     <Card title="Backups">
       <Failure error={error} />
-      {demo ? <Restore /> : status && <Standing status={status} />}
-      {!demo && <Archives />}
-      {!demo && <LostMachine />}
+      {isNew ? <Restore /> : <>
+        {status && <Standing status={status} />}
+        <Archives />
+        <LostMachine><Restore /></LostMachine>
+      </>}
       {status?.progress && <p role="status">{status.progress.phase}…</p>}
     </Card>
   );

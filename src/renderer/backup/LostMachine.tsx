@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { AgentRevocation } from '../../shared/agent-keys.ts';
-import type { LossReport } from '../../shared/backup.ts';
+import { UNSEEN_AFTER_LOSS, type LossReport } from '../../shared/backup.ts';
 import { outstandingAmong } from '../../shared/key-revocation.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
@@ -25,8 +25,7 @@ function Outstanding({ items }: LossReport): ReactNode {
   return (
     <>
       <Notice tone={open.length > 0 ? 'medium' : 'normal'}>
-        {items.length - open.length} of {countOf(items.length, 'check')} done. Whether a peer or router also still
-        trusts the lost resume key or the old authority cannot be seen from here.
+        {items.length - open.length} of {countOf(items.length, 'check')} done. {UNSEEN_AFTER_LOSS}
       </Notice>
       {open.length > 0 && (
         <Table title="Outstanding after the loss" columns={['Who', 'State', 'Detail']}>
@@ -48,12 +47,14 @@ function Outstanding({ items }: LossReport): ReactNode {
   );
 }
 
-export function LostMachine(): ReactNode {
+/** `children` is the way to restore, which is the first step. */
+export function LostMachine({ children }: { children: ReactNode }): ReactNode {
   return (
     <details>
       <summary>After losing a machine</summary>
       <div className="stack">
         <p>Once its backup has been restored here, work down this list.</p>
+{children}
         <ActionForm
           act={(values) => bridge.declareLoss({ reason: textOf(values, 'reason') })}
           submit="Declare its keys lost"
