@@ -1,4 +1,5 @@
 /** Long work on the history, and what it reports. */
+import type { MergeReport } from './history-views.ts';
 
 /** `unverifiable` means that a key or a checkpoint is missing. It must never be shown as fine. */
 export type Verdict = 'intact' | 'broken' | 'unverifiable';
@@ -142,6 +143,7 @@ export interface JobResults {
   verify: Verification;
   'verify-bundle': BundleVerification;
   import: ImportReport;
+  merge: MergeReport;
   export: ExportReport;
 }
 

@@ -5,10 +5,10 @@ import { findLogs } from '../../main/audit/import/find-logs.ts';
 import { historyPaths } from '../../main/audit/paths.ts';
 import { readIfPresent } from '../../main/keys/files.ts';
 import { jsonOrUndefined, validCheckpoint } from '../../mesh/witness/checkpoint.ts';
-import type { Incident } from '../../shared/history-views.ts';
 import { historyActions, type HistoryRecord } from '../../shared/history.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
+import { incidentHeading, incidentLine } from '../near-miss/lines.ts';
 import { UsageError, type Outcome } from '../output.ts';
 import { readSecret } from '../prompt.ts';
 import { signIn } from '../shift/sign-in.ts';
@@ -22,11 +22,6 @@ export { archive, archives } from './archives.ts';
 function recordLine({ seq, at, severity, kind, peer, actor, summary }: HistoryRecord): string {
   const who = [peer, actor].filter((name) => name !== null && !summary.includes(name)).join(', ');
   return `${isoTime(at)}  #${String(seq).padEnd(6)} ${severity.padEnd(8)} ${kind.padEnd(17)} ${summary}${who && ` (${who})`}`;
-}
-
-function incidentLine({ id, openedAt, openedBy, headline, releasedAt }: Incident): string {
-  const end = releasedAt === null ? 'not released' : `released ${isoTime(releasedAt)}`;
-  return `${isoTime(openedAt)}  ${id}  by ${openedBy ?? 'unknown'}, ${end}: ${headline ?? 'no outcome recorded'}`;
 }
 
 export const search = reading(async (invocation) => {
@@ -71,8 +66,13 @@ export async function incident({ history, args }: Invocation): Promise<Outcome> 
     ({ peer, state, stoppedMs, lockedMs }) =>
       `  ${peer.padEnd(24)} ${(state ?? 'unknown').padEnd(13)}${after('stopped', stoppedMs)}${after('locked', lockedMs) || '  not seen locked'}`,
   );
-  const events = [...detail.milestones, ...detail.alerts, ...detail.notes].sort((a, b) => a.at - b.at || a.seq - b.seq);
-  return { value: detail, lines: [incidentLine(detail), '', ...lanes, '', ...events.map(recordLine)] };
+  const events = [...detail.milestones, ...detail.alerts, ...detail.notes, ...detail.merged].sort(
+    (a, b) => a.at - b.at || a.seq - b.seq,
+  );
+  return {
+    value: detail,
+    lines: [...incidentHeading(detail), '', ...lanes, ...(lanes.length > 0 ? [''] : []), ...events.map(recordLine)],
+  };
 }
 
 export async function note({ history, args: [given, ...words] }: Invocation): Promise<Outcome> {

@@ -22,6 +22,9 @@ export interface History extends Recorder {
   status(): HistoryStatus;
   readonly actions: HistoryHandlers;
   readonly tasks: Tasks;
+  /** For long work of other parts, on a file that a screen has uploaded. */
+  readonly jobs: Pick<Jobs, 'start'>;
+  readonly transfers: Pick<Transfers, 'consume'>;
   /** The latest checkpoint that this process signed, for a witness that has just joined. */
   checkpoint(): Checkpoint | null;
   /** Keeps up to 8 MiB beside the chain, with its hash in the chain. A later one of the same name takes its place. */
@@ -134,6 +137,8 @@ export function openHistory(options: HistoryOptions): History {
     checkpoint: () => journal.checkpoint,
     actions,
     tasks,
+    jobs,
+    transfers,
     attachment,
     async attach({ incident, name, mediaType, content }) {
       const sha256 = await saveAttachment(paths.attachments, content).catch(refuse);

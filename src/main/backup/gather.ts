@@ -26,7 +26,7 @@ const LEFT_OUT = new Set([
   // These are taken by other means.
   ...['keys', CHECKPOINT, DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`],
   // These concern only the processes running here.
-  ...['history-running', 'history-transfers', 'history-upkeep', 'sign-in-failures.json', STATE_FILE],
+  ...['history-running', 'history-transfers', 'history-upkeep', 'recent-fleet', 'sign-in-failures.json', STATE_FILE],
 ]);
 const MAX_FILES = 1_000_000;
 
