@@ -7,7 +7,6 @@ import type {
   ExportReport,
   HistoryKeys,
   ImportReport,
-  Progress,
   Verification,
 } from '../../shared/history-jobs.ts';
 import type { HistoryArguments } from '../../shared/history.ts';
@@ -20,7 +19,7 @@ import { jobsIn, type Control, type RunJob } from './job-thread.ts';
 import type { Journal, JournalOptions } from './journal.ts';
 import { secretsIn, type Secrets } from './secrets.ts';
 import type { Restore } from './store/seals.ts';
-import { conclude } from './verify/verdict.ts';
+import { verifyInThreads } from './verify/in-threads.ts';
 
 const FLEET_KEY = 'fleet-audit-key';
 
@@ -56,23 +55,7 @@ export class Tasks {
   async verify(control: Control = {}, filed: Testimony[] = []): Promise<Verification> {
     await this.#journal.seal();
     const testimonies = [...filed.map((kept) => ({ ...kept, required: true })), ...(await this.#testimonies())];
-    let indexProgress: Progress | undefined;
-    let chainChecked = false;
-    const [findings, indexProblems] = await Promise.all([
-      this.#run('checkChain', testimonies, control).then((found) => {
-        chainChecked = true;
-        if (indexProgress) control.onProgress?.(indexProgress);
-        return found;
-      }),
-      this.#run('checkIndexes', undefined, {
-        signal: control.signal,
-        onProgress(progress) {
-          indexProgress = progress;
-          if (chainChecked) control.onProgress?.(progress);
-        },
-      }),
-    ]);
-    const verification = conclude(findings, findings.records === 0 ? [] : indexProblems);
+    const verification = await verifyInThreads(this.#options.dir, this.#secrets, testimonies, control);
     const { verdict, headline: summary, verifiedThrough } = verification;
     const { actor, passive = false, onTampered } = this.#options;
     if (verdict === 'broken') onTampered?.(summary);
