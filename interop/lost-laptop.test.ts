@@ -39,7 +39,11 @@ async function states(desk: TestConsole, what: LossReport['items'][number]['what
 }
 
 test('a peer left on the old override code stays outstanding', async () => {
-  const fleet = await RealFleet.create({ version: '0.5.2', tls: true, env: { STRANDS_MESH_OVERRIDE_CODE: 'the-new-override-code' } });
+  const fleet = await RealFleet.create({
+    version: '0.5.2',
+    tls: true,
+    env: { STRANDS_MESH_OVERRIDE_CODE: 'the-new-override-code' },
+  });
   onTestFinished(() => fleet.close());
   const env = { ...fleet.variables(), ALLSTOP_RESUME_SCHEME: 'override-code' };
   await fleet.add('arm-1');
@@ -81,7 +85,9 @@ test('after the certificate step, the lost machine no longer gets in', { timeout
   async function startRobot(site: string) {
     const script = ['--norc', '-c', '. "$1/mesh.env" && env', 'bash', folderOf(site, 'arm-1')];
     const printed = execFileSync('bash', script, { env: { PATH: process.env.PATH }, encoding: 'utf8' });
-    const env = Object.fromEntries([...printed.matchAll(/^((?:STRANDS|ZENOH)_\w+)=(.*)$/gm)].map((line) => line.slice(1)));
+    const env = Object.fromEntries(
+      [...printed.matchAll(/^((?:STRANDS|ZENOH)_\w+)=(.*)$/gm)].map((line) => line.slice(1)),
+    );
     const robot = new RealPeer('arm-1', 'arm', '0.5.3', { ...env, STRANDS_MESH_AUDIT_DIR: scratch() });
     onTestFinished(() => robot.kill());
     await robot.state();
@@ -123,7 +129,11 @@ test('after the certificate step, the lost machine no longer gets in', { timeout
   expect(await succeeds(dataDir, 'lost', 'status')).toContain('5 of 5 checks done');
 
   // Had the site's own folder been on the laptop too, only a new authority would do.
-  await Promise.all([robot.kill(), router.kill(), succeeds(dataDir, 'site', 'init', join(root, 'plant-2'), ...members)]);
+  await Promise.all([
+    robot.kill(),
+    router.kill(),
+    succeeds(dataDir, 'site', 'init', join(root, 'plant-2'), ...members),
+  ]);
   await startRouter('plant-2');
   await Promise.all([startRobot('plant-2'), connect(dataDir, 'plant-2', 'desk')]);
   desk = await open(dataDir, {}, 1);

@@ -11,7 +11,13 @@ import { activeHome } from '../../main/data-dir.ts';
 import { describeIssues } from '../../main/json-file.ts';
 import type { Station } from '../../main/station.ts';
 import type { Workstation } from '../../main/workstation.ts';
-import { backupActions, problemsOfOthers, UNSEEN_AFTER_LOSS, type BackupReport, type BackupStanding } from '../../shared/backup.ts';
+import {
+  backupActions,
+  problemsOfOthers,
+  UNSEEN_AFTER_LOSS,
+  type BackupReport,
+  type BackupStanding,
+} from '../../shared/backup.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { sizeText } from '../../shared/history-jobs.ts';
 import { outstandingAmong } from '../../shared/key-revocation.ts';
@@ -68,7 +74,9 @@ function describeStanding(standing: BackupStanding): string[] {
       : 'Backups are off.',
     last && `Last: ${isoTime(last.at)}, ${countOf(last.records, 'record')}, ${last.path}`,
     nextAt &&
-      (isDue(standing) ? 'One is due. An open console, or "allstop backup now", makes it.' : `Next: ${isoTime(nextAt)}`),
+      (isDue(standing)
+        ? 'One is due. An open console, or "allstop backup now", makes it.'
+        : `Next: ${isoTime(nextAt)}`),
     problem,
   ].filter((line) => typeof line === 'string');
 }

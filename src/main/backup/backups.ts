@@ -3,7 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, realpath, rm, stat } from 'node:fs/promises';
 import { isAbsolute, join, sep } from 'node:path';
-import { problemsOfOthers, type BackupReport, type BackupStanding, type BackupStatus, type Schedule } from '../../shared/backup.ts';
+import {
+  problemsOfOthers,
+  type BackupReport,
+  type BackupStanding,
+  type BackupStatus,
+  type Schedule,
+} from '../../shared/backup.ts';
 import type { Progress } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';

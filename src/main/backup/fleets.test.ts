@@ -92,7 +92,9 @@ test('a console backs up the fleets that it is not showing, and alarms for one t
   await expect.poll(alarm, patiently).toMatch(/"yard": Another saved fleet is backed up, and this one is not/);
   expect(await world.run(['backup', 'status'])).toMatchObject({ code: 1, stdout: expect.stringMatching(/yard/) });
   await yard.backups.turnOff();
-  await expect.poll(() => [dataDir, lab.dir].map((dir) => readState(dir).last?.problem), patiently).toEqual([null, null]);
+  await expect
+    .poll(() => [dataDir, lab.dir].map((dir) => readState(dir).last?.problem), patiently)
+    .toEqual([null, null]);
   await expect.poll(alarm, patiently).toBeUndefined();
   await day.close();
 

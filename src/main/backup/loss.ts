@@ -86,7 +86,8 @@ export async function revokeLostKeys(station: Station): Promise<AgentRevocation[
     return result ? { ok: true, value: result } : { ok: false, error: 'No key was declared lost.' };
   });
   return results.map((result) =>
- shutOut.has(result.peer) ? { ...result, status: 'not-enrolled', detail: 'it refuses the lost key' } : result);
+    shutOut.has(result.peer) ? { ...result, status: 'not-enrolled', detail: 'it refuses the lost key' } : result,
+  );
 }
 
 /** Returns the new public key, which also signs resumes unless another is imported. */
@@ -96,7 +97,9 @@ export async function replaceLostKey(station: Station): Promise<string> {
   const actor = signIn.require('replace a key');
   const loss = requireLoss(station);
   if (signIn.named.inUse)
-    throw new Refusal('Each named operator has a key of their own. Remove them all, replace the key, then add them again.');
+    throw new Refusal(
+      'Each named operator has a key of their own. Remove them all, replace the key, then add them again.',
+    );
   await credentials.reload();
   if (!loss.keys.includes(credentials.signer?.publicKey ?? ''))
     throw new Refusal(credentials.problem ?? "This console's key has been replaced already.");

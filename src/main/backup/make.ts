@@ -29,7 +29,10 @@ export async function newIdentity(
 }
 
 /** Null if there was nothing to do: another process on this data folder may have just done it. */
-export function makeBackup(context: BackupContext, { fleet, ifDue }: { fleet: string; ifDue: boolean }): Promise<BackupReport | null> {
+export function makeBackup(
+  context: BackupContext,
+  { fleet, ifDue }: { fleet: string; ifDue: boolean },
+): Promise<BackupReport | null> {
   const { dir } = context;
   return withUpkeepLock(context, async (scratch) => {
     const settings = readSettings(dir);
@@ -41,7 +44,12 @@ export function makeBackup(context: BackupContext, { fleet, ifDue }: { fleet: st
   });
 }
 
-async function write(context: BackupContext, fleet: string, settings: BackupSettings, scratch: string): Promise<BackupReport> {
+async function write(
+  context: BackupContext,
+  fleet: string,
+  settings: BackupSettings,
+  scratch: string,
+): Promise<BackupReport> {
   const { folder, recipient, lockedIdentity, keep } = settings;
   if (!(await stat(folder).catch(() => null))?.isDirectory())
     throw new Refusal(`The backup folder ${folder} is not there. Is its drive connected?`);

@@ -137,7 +137,8 @@ async function moveIn(staged: string, folder: DataFolder, report: RestoreReport)
   await mkdir(dir, { recursive: true, mode: 0o700 });
   // The profile comes last, because it is what sends a console to the fleet.
   const isProfile = (name: string): number => Number(join(dir, name) === profilePath(dir));
-  for (const name of names.sort((a, b) => isProfile(a) - isProfile(b))) await rename(join(staged, name), join(dir, name));
+  for (const name of names.sort((a, b) => isProfile(a) - isProfile(b)))
+    await rename(join(staged, name), join(dir, name));
   await syncFolder(dir);
   await rm(staged, { recursive: true });
   return report;

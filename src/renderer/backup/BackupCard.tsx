@@ -1,5 +1,11 @@
 import { useState, type ReactNode } from 'react';
-import { MIN_PASSPHRASE, problemsOfOthers, type BackupReport, type BackupStatus, type RestoreReport } from '../../shared/backup.ts';
+import {
+  MIN_PASSPHRASE,
+  problemsOfOthers,
+  type BackupReport,
+  type BackupStatus,
+  type RestoreReport,
+} from '../../shared/backup.ts';
 import { sizeText } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
@@ -65,7 +71,12 @@ function Standing({ status }: { status: BackupStatus }): ReactNode {
               Back up now
             </button>
           )}
-          <button type="button" className="button" disabled={pending} onClick={() => run(() => bridge.turnOffBackups())}>
+          <button
+            type="button"
+            className="button"
+            disabled={pending}
+            onClick={() => run(() => bridge.turnOffBackups())}
+          >
             Turn off backups
           </button>
         </div>
@@ -90,7 +101,11 @@ function Standing({ status }: { status: BackupStatus }): ReactNode {
 }
 
 function Restored({ host, at, fleet, verdict, headline, notes }: RestoreReport): ReactNode {
-  const lines = [`Restored the backup that ${host} made at ${formatTime(at)}, as the saved fleet "${fleet}".`, headline, ...notes];
+  const lines = [
+    `Restored the backup that ${host} made at ${formatTime(at)}, as the saved fleet "${fleet}".`,
+    headline,
+    ...notes,
+  ];
   return (
     <Notice tone={verdict === 'intact' ? 'normal' : 'medium'}>
       <Text>{lines.join(' ')}</Text> Close Allstop and open it again to use it.
@@ -102,18 +117,24 @@ function Restored({ host, at, fleet, verdict, headline, notes }: RestoreReport):
 function Restore(): ReactNode {
   const [opened, setOpened] = useState(false);
   return (
-    <details onToggle={() => { setOpened(true); }}>
+    <details
+      onToggle={() => {
+        setOpened(true);
+      }}
+    >
       <summary>Restore a backup</summary>
-      {opened && <ActionForm
-        act={(values) =>
-          bridge.restoreBackup({ backup: textOf(values, 'backup'), passphrase: textOf(values, 'passphrase') })
-        }
-        submit="Restore"
-        result={(report) => <Restored {...report} />}
-      >
-        <Field label="Backup" name="backup" required hint="The full path of an allstop-backups-… folder." />
-        <Field label="Its recovery passphrase" name="passphrase" type="password" required />
-      </ActionForm>}
+      {opened && (
+        <ActionForm
+          act={(values) =>
+            bridge.restoreBackup({ backup: textOf(values, 'backup'), passphrase: textOf(values, 'passphrase') })
+          }
+          submit="Restore"
+          result={(report) => <Restored {...report} />}
+        >
+          <Field label="Backup" name="backup" required hint="The full path of an allstop-backups-… folder." />
+          <Field label="Its recovery passphrase" name="passphrase" type="password" required />
+        </ActionForm>
+      )}
     </details>
   );
 }
@@ -126,11 +147,17 @@ export function BackupCard({ demo }: { demo: boolean }): ReactNode {
   return (
     <Card title="Backups">
       <Failure error={error} />
-      {isNew ? <Restore /> : <>
-        {status && <Standing status={status} />}
-        <Archives />
-        <LostMachine><Restore /></LostMachine>
-      </>}
+      {isNew ? (
+        <Restore />
+      ) : (
+        <>
+          {status && <Standing status={status} />}
+          <Archives />
+          <LostMachine>
+            <Restore />
+          </LostMachine>
+        </>
+      )}
       {status?.progress && <p role="status">{status.progress.phase}…</p>}
     </Card>
   );

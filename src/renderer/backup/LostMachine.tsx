@@ -54,7 +54,7 @@ export function LostMachine({ children }: { children: ReactNode }): ReactNode {
       <summary>After losing a machine</summary>
       <div className="stack">
         <p>Once its backup has been restored here, work down this list.</p>
-{children}
+        {children}
         <ActionForm
           act={(values) => bridge.declareLoss({ reason: textOf(values, 'reason') })}
           submit="Declare its keys lost"
