@@ -14,6 +14,10 @@ const GROUPS: Record<string, (scale: Scale) => Promise<Row[]>> = {
   checkpoints: async (scale) => (await import('./checkpoints.ts')).checkpointRows(scale),
   audit: async (scale) => (await import('./audit.ts')).auditRows(scale),
   recovery: async (scale) => (await import('./recovery.ts')).recoveryRows(scale),
+  press: async (scale) => (await import('./press.ts')).pressRows(scale),
+  load: async (scale) => (await import('./press.ts')).loadedPressRows(scale),
+  screen: async (scale) => (await import('./screen.ts')).screenRows(scale),
+  launch: async (scale) => (await import('./launch.ts')).launchRows(scale),
 };
 
 function statsOf(samples: number[]): Stats {
@@ -36,7 +40,13 @@ const results = [];
 for (const [name, measure] of Object.entries(GROUPS)) {
   if (positionals.length > 0 && !positionals.includes(name)) continue;
   console.error(`Measuring: ${name}`);
-  for (const { work, baseline, target, oursMs, baselineMs, met } of await measure(values.full ? 'full' : 'quick')) {
+  // The groups before and after one that fails are still worth having.
+  const rows = await measure(values.full ? 'full' : 'quick').catch((error: unknown) => {
+    console.error(`The group "${name}" failed:`, error);
+    process.exitCode = 1;
+    return [];
+  });
+  for (const { work, baseline, target, oursMs, baselineMs, met } of rows) {
     const [ours, theirs] = [statsOf(oursMs), statsOf(baselineMs)];
     results.push({
       work,
