@@ -34,6 +34,9 @@ export function servePage(folder: string): void {
   const { defaultSession } = session;
   defaultSession.setPermissionRequestHandler((_contents, permission, decide) => decide(permission === COPY));
   defaultSession.setPermissionCheckHandler((_contents, permission) => permission === COPY);
+  // The page's own policy says the same, but binds only that page.
+  const elsewhere = { urls: ['*://*/*', 'ws://*/*', 'wss://*/*', 'file:///*'] };
+  defaultSession.webRequest.onBeforeRequest(elsewhere, (_request, decide) => decide({ cancel: true }));
   // The spelling checker would otherwise download its dictionaries.
   defaultSession.setSpellCheckerEnabled(false);
   defaultSession.setSpellCheckerLanguages([]);
