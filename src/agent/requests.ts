@@ -6,6 +6,7 @@ import type { Admitted } from '../mesh/recovery/request-door.ts';
 import { FIND_OUT, KEEP_OUTCOMES_MS, outcomeSchema, type ReplyBody } from '../mesh/recovery/wire.ts';
 import { agentRequests, failure, RecoveryError, REQUEST_NAMES } from '../shared/recovery.ts';
 import type { Outcome, RequestArguments, RequestName, RequestResult } from '../shared/recovery.ts';
+import { isTooDeep } from '../shared/nesting.ts';
 import { messageOf } from '../shared/refusal.ts';
 import type { Logbook } from './logbook.ts';
 import { makePrivateFolder, StateFile } from './state-files.ts';
@@ -72,7 +73,9 @@ export class Requests {
       })
       .then((outcome) => {
         const { id, action, operator, key } = request;
-        const args = JSON.stringify(request.args ?? null).slice(0, 4096);
+        const args = isTooDeep(request.args)
+          ? '(nested too deeply)'
+          : JSON.stringify(request.args ?? null).slice(0, 4096);
         this.#logbook.note('request.answered', { id, action, args, operator, key, ...(!outcome.ok && outcome) });
         reply({ kind: 'answer', outcome });
       })
