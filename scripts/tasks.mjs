@@ -143,7 +143,16 @@ const tasks = {
   },
 };
 
+/** npm builds a git URL with a second npm, which inherits --global and overwrites what the first is installing. */
+function refuseGlobalInstallFromGit() {
+  if (!process.env._PACOTE_NO_PREPARE_ || process.env.npm_config_global !== 'true') return;
+  throw new SetupError(
+    'npm cannot build a git URL under --global. Run "npm pack URL", then "npm install --global" on the file it makes.',
+  );
+}
+
 await reportingSetupErrors(async () => {
+  refuseGlobalInstallFromGit();
   if (!isNewEnough()) process.exit(await rerunOnNewerNode());
   const [name = '', ...args] = process.argv.slice(2);
   const task = tasks[name];

@@ -44,7 +44,8 @@ export async function ensurePackages() {
     say('Installing packages.');
     // npm writes this file last. Without it, what is there may be the remains of an interrupted install.
     const command = existsSync(join(MODULES, '.package-lock.json')) ? ['install', '--no-save'] : ['ci'];
-    runNpm([...command, '--include=dev', '--ignore-scripts'], {
+    // The npm that started us, to pack or install Allstop, passes its own options down.
+    runNpm([...command, '--include=dev', '--ignore-scripts', '--global=false', '--dry-run=false'], {
       remedy: 'npm could not install the packages. Check that it reaches its registry, and run this again.',
     });
   });

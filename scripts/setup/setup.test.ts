@@ -29,6 +29,12 @@ test('Node is new enough once it runs TypeScript by default', () => {
   expect(versions.filter((version) => isNewEnough(version))).toEqual(['22.18.0', '24.0.0', '26.1.0']);
 });
 
+test('a global install from a git URL, which npm would corrupt, is refused with the way that works', async () => {
+  const env = bareEnv({ _PACOTE_NO_PREPARE_: 'git+file:///allstop', npm_config_global: 'true' });
+  const { code, stderr } = await runNode([join(ROOT, 'scripts', 'tasks.mjs'), 'build'], env);
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('npm pack URL') });
+});
+
 describe('the cache', () => {
   const filling = (milliseconds: number) => [
     '--input-type=module',
