@@ -21,13 +21,22 @@ export interface NamedOperatorsView extends ShiftPolicy {
   exposedBy: string[];
 }
 
+export interface PeerList {
+  /** The first few. */
+  names: string[];
+  count: number;
+}
+
 export interface ApprovalRequest {
   id: string;
   purpose: 'resume' | 'drill';
   by: string;
   reason: string;
-  /** The ids of the stops that it would release. */
-  stops: string[];
+  /** The stops that it would release. */
+  stops: { id: string; by: string; at: number }[];
+  /** The peers that it acts on, and those that were at work or silent, as the asking console saw them. */
+  peers: PeerList;
+  unsettled: PeerList;
   expiresAt: number;
   approvedBy: string | null;
 }

@@ -1,8 +1,8 @@
 /** Both sides of the two-operator rule. */
 import { APPROVAL_MS } from '../../main/shift/approvals.ts';
 import type { Station } from '../../main/station.ts';
+import { approvalFacts } from '../../shared/approval-facts.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
-import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { ApprovalRequest } from '../../shared/shift.ts';
 import type { CommonOptions } from '../context.ts';
@@ -13,6 +13,14 @@ import { passphraseOf, signIn } from './sign-in.ts';
 
 const LISTEN_MS = 3000;
 
+function show(request: ApprovalRequest): void {
+  const facts = approvalFacts(request, (at) => new Date(at).toISOString());
+  printLines(
+    facts.map(([label, value]) => `${label}: ${value}`),
+    process.stderr,
+  );
+}
+
 /** Returns at once where one operator is enough. Without `second`, it waits for another console. */
 export async function obtainApproval(
   { shift: { approvals } }: Station,
@@ -20,7 +28,9 @@ export async function obtainApproval(
   second: string | undefined,
 ): Promise<void> {
   if (!approvals.required) return;
-  const { id } = approvals.ask(terms);
+  const request = approvals.ask(terms);
+  const { id } = request;
+  show(request);
   if (second !== undefined) return approvals.approveHere({ id, name: second, passphrase: await passphraseOf(second) });
   const how = `on another console, or with "allstop approve ${id.slice(0, 8)}"`;
   printLines(
@@ -40,11 +50,10 @@ export function approve(options: CommonOptions, wanted: string | undefined): Pro
     await until(() => open().length > 0, LISTEN_MS);
     const [request] = open();
     if (!request) throw new Refusal('No such request was heard from a console whose key is enrolled here.');
+    show(request);
     await signIn(workstation);
-    const { id, by, purpose, reason, stops } = request;
-    const what =
-      purpose === 'drill' ? 'stop and resume the fleet as a drill' : `release ${countOf(stops.length, 'stop')}`;
-    if (!options.yes) await confirm(`${by} asks to ${what} (${id.slice(0, 8)}): "${reason}".`, 'approve');
+    const { id, by, purpose } = request;
+    if (!options.yes) await confirm(`Approve this ${purpose}?`, 'approve');
     await approvals.approve(id);
     const approvedBy = (): string | null | undefined =>
       approvals.toApprove.find((other) => other.id === id)?.approvedBy;

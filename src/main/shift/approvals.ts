@@ -5,20 +5,31 @@ import { newHexId } from '../../mesh/ids.ts';
 import type { Message } from '../../mesh/messages.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
 import { Refusal } from '../../shared/refusal.ts';
-import type { ApprovalRequest } from '../../shared/shift.ts';
+import type { ApprovalRequest, PeerList } from '../../shared/shift.ts';
+import type { Peer } from '../fleet/peer.ts';
+import { workOf } from '../holds/guard.ts';
 import { isSameName } from '../operator/named-operators.ts';
 import type { Station } from '../station.ts';
 import { FORGET_MS, hear, say, type Heard } from './statements.ts';
 
 export const APPROVAL_MS = 5 * 60_000;
 
+const MAX_NAMED_PEERS = 50;
+
+const time = z.number().int().min(0).max(8e12);
+const peerListSchema = z.object({
+  names: z.array(z.string().max(128)).max(MAX_NAMED_PEERS),
+  count: z.number().int().min(0),
+});
 const hexId = z.string().regex(/^[0-9a-f]{32}$/);
 const termsSchema = z.object({
   id: hexId,
   purpose: z.enum(['resume', 'drill']),
   reason: z.string().max(2000),
-  stops: z.array(hexId).max(64),
-  expiresAt: z.number().int().min(0).max(8e12),
+  stops: z.array(z.object({ id: hexId, by: z.string().max(128), at: time })).max(64),
+  peers: peerListSchema,
+  unsettled: peerListSchema,
+  expiresAt: time,
 });
 type Terms = z.infer<typeof termsSchema>;
 
@@ -63,14 +74,25 @@ export class Approvals {
   }
 
   ask({ purpose, reason, shown }: ActionArguments<'requestApproval'>): ApprovalRequest {
-    const { workstation, latch, keeper, credentials } = this.#station;
+    const { workstation, latch, keeper, credentials, peers } = this.#station;
     const by = workstation.signIn.require(`ask for a ${purpose}`);
     const key = credentials.signer?.publicKey;
     if (!this.required || key === undefined) throw new Refusal('This workstation needs no second operator.');
-    const stops = latch.stops.map(({ id }) => id);
-    if (stops.some((id) => !shown.includes(id))) throw new Refusal('A new stop has come. Look at it, then ask again.');
+    const stops = latch.stops.map(({ id, operator, issuer, at }) => ({
+      id,
+      by: (operator ?? issuer).slice(0, 128),
+      at: Math.round(Math.min(at, Date.now())),
+    }));
+    if (stops.some(({ id }) => !shown.includes(id)))
+      throw new Refusal('A new stop has come. Look at it, then ask again.');
     this.#end('another took its place');
-    const terms = { id: newHexId(), purpose, reason, stops, expiresAt: Date.now() + APPROVAL_MS };
+    const all = [...peers.values()];
+    const terms = {
+      ...{ id: newHexId(), purpose, reason, stops },
+      peers: listOf(all.filter(({ lockout }) => purpose === 'drill' || lockout !== 'unlocked')),
+      unsettled: listOf(all.filter((peer) => !peer.isLive || workOf(peer, performance.now()) !== null)),
+      expiresAt: Date.now() + APPROVAL_MS,
+    };
     this.#own = { terms, by, key, latestStopAt: keeper.latestStopAt, approver: null };
     this.ended = null;
     this.#record('requested', `Asked a second operator to approve a ${purpose}: ${reason}`, by, terms);
@@ -92,9 +114,9 @@ export class Approvals {
   async approve(id: string): Promise<void> {
     const { workstation, history } = this.#station;
     const actor = workstation.signIn.require('approve a request');
-    const { purpose, reason, stops, expiresAt, by } = this.#approvable(id, actor);
-    const terms = { id, purpose, reason, stops, expiresAt };
-    const summary = `Approved the ${purpose} that ${by} asked for: ${reason}`;
+    const request = this.#approvable(id, actor);
+    const terms = termsSchema.parse(request);
+    const summary = `Approved the ${terms.purpose} that ${request.by} asked for: ${terms.reason}`;
     await history.recordDurably({ kind: 'approval.given', severity: 'warning', summary, actor, detail: terms });
     this.#approvable(id, actor);
     this.#given = terms;
@@ -141,8 +163,8 @@ export class Approvals {
     return request;
   }
 
-  #covers(stops: string[]): boolean {
-    return this.#station.latch.stops.every(({ id }) => stops.includes(id));
+  #covers(stops: Terms['stops']): boolean {
+    return this.#station.latch.stops.every(({ id }) => stops.some((named) => named.id === id));
   }
 
   #accept(own: Own, approver: NonNullable<Own['approver']>): void {
@@ -178,4 +200,9 @@ export class Approvals {
   #record(kind: string, summary: string, actor: string, detail: Terms): void {
     this.#station.history.record({ kind: `approval.${kind}`, severity: 'warning', summary, actor, detail });
   }
+}
+
+function listOf(peers: Peer[]): PeerList {
+  const names = peers.map(({ id }) => id).sort(new Intl.Collator('en', { numeric: true }).compare);
+  return { names: names.slice(0, MAX_NAMED_PEERS), count: names.length };
 }

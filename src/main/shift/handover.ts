@@ -32,6 +32,7 @@ export async function readHandover(station: Station): Promise<Handover> {
       const elsewhere = hold.released ? `; released here, still held by ${hold.released.stillHeldBy.join(', ')}` : '';
       return item('hold', hold.id, hold.at, `Holding ${targetText(hold)}: ${hold.reason} (${hold.owner}${elsewhere})`);
     }),
+    ...station.rosterDesk.holds.files.problems.map((problem, index) => item('hold', index, Date.now(), problem)),
     ...station.shift
       .alarms()
       .filter(({ active, acknowledged }) => active || !acknowledged)

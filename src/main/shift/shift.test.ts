@@ -35,6 +35,7 @@ test("with nobody signed in a stop is unattributed, no resume goes, and another 
   const { world, day, night } = await twoConsoles();
   await day.do('addOperator', DAY);
   await day.do('signOut');
+  expect(await day.do('checkReadiness')).toMatchObject({ ready: true });
   await confirmedStop(day);
   expect(await records(day, 'stop.pressed')).toMatchObject([{ actor: 'unattributed' }]);
   await expect(day.do('resume', { reason: 'clear' })).rejects.toThrow('Sign in');
@@ -104,6 +105,7 @@ test('two commands on two workstations make one resume, and a handover records w
   const [{ id }] = night.summary.shift.toApprove;
   const approved = await allstop(world.dirs.night, world.env, ['approve', id.slice(0, 8), '--yes']);
   expect([approved, await resuming]).toMatchObject([{ code: 0 }, { code: 0 }]);
+  expect(approved.stderr).toMatch(/Stopped by: day-shift at .*\nUnlocks: arm-1, /);
   expect(locks(world)).toEqual([false, false, false]);
 }, 120_000);
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { countOf } from '../../shared/plain-text.ts';
+import { approvalFacts } from '../../shared/approval-facts.ts';
 import type { ApprovalRequest } from '../../shared/shift.ts';
 import { bridge } from '../bridge.ts';
 import { formatTime } from '../ui/format.ts';
@@ -8,11 +8,9 @@ import { Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 import { ActionButton, IdentityForm, useShift } from './parts.tsx';
 
-function Terms({ request: { id, purpose, by, reason, stops, expiresAt } }: { request: ApprovalRequest }): ReactNode {
-  const what =
-    purpose === 'drill' ? 'Stop and resume the fleet, as a drill' : `Release ${countOf(stops.length, 'stop')}`;
-  const facts = { Request: `${what} (${id.slice(0, 8)})`, By: by, Reason: reason, Expires: formatTime(expiresAt) };
-  return <Facts facts={Object.entries(facts).map(([label, value]) => ({ label, value: <Text>{value}</Text> }))} />;
+function Terms({ request }: { request: ApprovalRequest }): ReactNode {
+  const facts = approvalFacts(request, formatTime);
+  return <Facts facts={facts.map(([label, value]) => ({ label, value: <Text>{value}</Text> }))} />;
 }
 
 /** This console's request, while it waits for a second operator and once it has one. */
