@@ -26,8 +26,9 @@ export function registerRosterCommands(program: Command): void {
   group
     .command('list', { isDefault: true })
     .description('list every peer that is expected or has been heard')
+    .option('--group <name>', 'only the peers in this group')
     .allowExcessArguments(false)
-    .action(run(async (options) => (await roster()).list(options)));
+    .action(run(async (options, command) => (await roster()).list(options, command.opts())));
   group
     .command('set <peer>')
     .description('add a peer, or change its entry')

@@ -18,12 +18,26 @@ export function peers(options: CommonOptions, { group }: { group?: string } = {}
     const { link, stop, consoles } = station.view.summary();
     const heard = ({ lastHeardAt }: PeerRow): string =>
       lastHeardAt === null ? 'now' : `${Math.round((Date.now() - lastHeardAt) / 1000)} s ago`;
+    const named = ({ entry }: PeerRow): string => [entry?.label, entry?.location].filter(Boolean).join(', ');
+    const anyNamed = rows.some(named);
     const lines = [
       fleetLine(fleetOf(station)),
       ...table(
-        ['PEER', 'TYPE', 'HOST', 'LINK', 'HEARD', 'ACTIVITY', 'MOTION', 'LOCKOUT', 'TASK'],
+        [
+          'PEER',
+          ...(anyNamed ? ['LABEL'] : []),
+          'TYPE',
+          'HOST',
+          'LINK',
+          'HEARD',
+          'ACTIVITY',
+          'MOTION',
+          'LOCKOUT',
+          'TASK',
+        ],
         rows.map((row) => [
           row.id,
+          ...(anyNamed ? [named(row)] : []),
           row.type,
           row.host,
           row.liveness,

@@ -1,6 +1,5 @@
 /** The commands that save keys and operators. */
 import { readFile, stat } from 'node:fs/promises';
-import { describeIssues } from '../../main/json-file.ts';
 import { Credentials } from '../../main/operator/credentials.ts';
 import type { Workstation } from '../../main/workstation.ts';
 import { actionSchemas } from '../../shared/contract.ts';
@@ -8,6 +7,7 @@ import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
 import { readSecret } from '../prompt.ts';
+import { parse } from '../shift/parse.ts';
 import { chosenOperator, countersign, signIn } from '../shift/sign-in.ts';
 import { withWorkstation } from './join.ts';
 
@@ -77,10 +77,9 @@ export function operators(
     if (change) await signIn(workstation);
     if (change && 'revoke' in change) await enrolled.revoke(change.revoke);
     else if (change) {
-      const parsed = actionSchemas.enrolOperator.safeParse({ name: change.enrol[0], publicKey: change.enrol[1] });
-      if (!parsed.success) throw new UsageError(describeIssues(parsed.error));
+      const given = parse(actionSchemas.enrolOperator, { name: change.enrol[0], publicKey: change.enrol[1] });
       await countersign(workstation, change.second);
-      await enrolled.enrol(parsed.data.name, parsed.data.publicKey);
+      await enrolled.enrol(given.name, given.publicKey);
     }
     if (enrolled.problem) throw new Refusal(enrolled.problem);
     const rows = enrolled.list.map(({ name, publicKey, revokedAt }) => [

@@ -2,23 +2,23 @@
 import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import type { z } from 'zod';
-import { describeIssues } from '../../main/json-file.ts';
 import { importRoster } from '../../main/roster/handlers.ts';
 import { rosterToCsv } from '../../main/roster/roster-csv.ts';
 import { countOf, plainLines } from '../../shared/plain-text.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
-import { groupsIn, importText, MAX_ROSTER_FILE_BYTES, rosterActions, type RosterLine } from '../../shared/roster.ts';
+import {
+  groupsIn,
+  importText,
+  isInGroup,
+  MAX_ROSTER_FILE_BYTES,
+  rosterActions,
+  type RosterLine,
+} from '../../shared/roster.ts';
 import { EXIT, type CommonOptions } from '../context.ts';
 import { withFleet } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
+import { parse } from '../shift/parse.ts';
 import { signIn } from '../shift/sign-in.ts';
-
-export function usable<Value>(schema: z.ZodType<Value>, input: unknown): Value {
-  const { data, error } = schema.safeParse(input);
-  if (error) throw new UsageError(describeIssues(error));
-  return data;
-}
 
 function rosterTable(lines: RosterLine[]): string[] {
   return table(
@@ -30,16 +30,17 @@ function rosterTable(lines: RosterLine[]): string[] {
   );
 }
 
-export function list(options: CommonOptions): Promise<Outcome> {
+export function list(options: CommonOptions, { group }: { group?: string }): Promise<Outcome> {
   return withFleet(options, ({ rosterDesk }) => {
-    const peers = rosterDesk.lines();
+    if (group !== undefined) rosterDesk.register.requireGroup(group);
+    const peers = rosterDesk.lines().filter((line) => group === undefined || isInGroup(line, group));
     const lines = [...rosterTable(peers), `${countOf(peers.length, 'peer')}.`];
     return Promise.resolve({ value: { peers }, lines, failed: rosterDesk.register.problem !== null });
   });
 }
 
 export function set(options: CommonOptions, id: string, { groups, ...given }: { groups?: string }): Promise<Outcome> {
-  const change = usable(rosterActions.changeRoster, {
+  const change = parse(rosterActions.changeRoster, {
     ...given,
     id,
     groups: groups === undefined ? groups : groupsIn(groups),
@@ -61,7 +62,7 @@ export function retire(options: CommonOptions, id: string): Promise<Outcome> {
 }
 
 export function rename(options: CommonOptions, from: string, to: string): Promise<Outcome> {
-  const value = usable(rosterActions.renamePeer, { from, to });
+  const value = parse(rosterActions.renamePeer, { from, to });
   return withFleet(options, async ({ rosterDesk, workstation }) => {
     await signIn(workstation);
     await rosterDesk.rename(from, to);

@@ -10,8 +10,8 @@ import type { CommonOptions } from '../context.ts';
 import { until, withFleet } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
+import { parse } from '../shift/parse.ts';
 import { signIn } from '../shift/sign-in.ts';
-import { usable } from './commands.ts';
 
 const WAIT_BEYOND_BRAKING_MS = 5000;
 /** Everyone who keeps a hold has said so within this. */
@@ -24,19 +24,22 @@ interface Given {
 
 function targetOf(peer: string | undefined, { group }: Given): HoldTarget {
   if ((peer === undefined) === (group === undefined)) throw new UsageError('Name one peer, or a group with --group.');
-  return usable(holdTargetSchema, { kind: group === undefined ? 'peer' : 'group', name: peer ?? group });
+  return parse(holdTargetSchema, { kind: group === undefined ? 'peer' : 'group', name: peer ?? group });
 }
 
 export function hold(options: CommonOptions, peer: string | undefined, given: Given): Promise<Outcome> {
-  const { target, reason } = usable(rosterActions.placeHold, {
+  const { target, reason } = parse(rosterActions.placeHold, {
     target: targetOf(peer, given),
     reason: given.reason ?? '',
   });
   return withFleet(options, async (station) => {
     const { holds } = station.rosterDesk;
-    const placed = await holds.place(target, reason);
+    const { signIn: gate, env } = station.workstation;
+    const placed = await holds.place(target, reason, gate.named.find(env.ALLSTOP_OPERATOR ?? '')?.name);
+    // Like a stop, a group's hold does not wait for a member that is out of service and silent.
+    const isAway = (id: string): boolean => target.kind === 'group' && !station.peers.has(id);
     const seen = (): (Partial<PeerHold> & { id: string })[] =>
-      placed.peers.map((id) => ({ id, ...station.peers.get(id)?.hold }));
+      placed.peers.flatMap((id) => (isAway(id) ? [] : { id, ...station.peers.get(id)?.hold }));
     const consoleRuns = (): boolean => station.consoles.list(station.credentials).length > 0;
     const unconfirmed = (): { id: string }[] => seen().filter(({ state }) => state !== 'held');
     await until(
@@ -45,13 +48,10 @@ export function hold(options: CommonOptions, peer: string | undefined, given: Gi
     );
     const consoles = holds.consolesKeeping(placed.id);
     const unlocked = seen().filter(({ enforcedBy }) => enforcedBy !== 'agent');
+    const away = placed.peers.filter(isAway).map((id) => ({ id }));
     const troubles = [
       ...(unconfirmed().length > 0 ? [`Not seen at rest: ${namesOf(unconfirmed())}. Use the hardware stop.`] : []),
-      ...(unlocked.length > 0 && consoles.length === 0
-        ? [
-            `No console is running to enforce this hold, so ${namesOf(unlocked)} can be started again. Open one, or run "allstop watch".`,
-          ]
-        : []),
+      ...(unlocked.length > 0 && consoles.length === 0 ? [noConsole(unlocked)] : []),
     ];
     const lines = [
       ...table(
@@ -61,16 +61,17 @@ export function hold(options: CommonOptions, peer: string | undefined, given: Gi
           ...[enforcedBy === 'agent' ? 'its agent' : consoles.length > 0 ? 'the console' : 'NOTHING', detail],
         ]),
       ),
+      ...(away.length > 0 ? [`Not in service and silent, so held on their return: ${namesOf(away)}.`] : []),
       ...(troubles.length > 0 ? troubles : [`Held ${targetText(target)}.`]),
     ];
     const failed = troubles.length + holds.files.problems.length > 0;
-    return { value: { hold: placed, peers: seen(), consoles, troubles }, lines, failed };
+    return { value: { hold: placed, peers: seen(), away, consoles, troubles }, lines, failed };
   });
 }
 
 export function release(options: CommonOptions, peer: string | undefined, given: Given): Promise<Outcome> {
   const target = targetOf(peer, given);
-  const { reason } = usable(rosterActions.releaseHold, { id: '', reason: given.reason });
+  const { reason } = parse(rosterActions.releaseHold, { id: '', reason: given.reason });
   requireConsentPossible(options.yes);
   return withFleet(options, async (station) => {
     const { holds } = station.rosterDesk;
@@ -122,8 +123,28 @@ export function list(options: CommonOptions): Promise<Outcome> {
       ]),
     );
     const lingering = value.filter(({ released }) => released).map(standing);
-    return { value: { holds: value }, lines: value.length > 0 ? [...lines, ...lingering] : ['No holds.'] };
+    const held = [...station.peers.values()].filter(({ hold: on }) => on !== null && on.state !== 'releasing');
+    const atWork = held.filter(({ hold: on }) => on?.state === 'active');
+    const unkept = held.filter(
+      ({ hold: on }) =>
+        on?.enforcedBy === 'console' && on.holds.every(({ id }) => holds.consolesKeeping(id).length === 0),
+    );
+    const troubles = [
+      ...(atWork.length > 0 ? [`Held, but at work: ${namesOf(atWork)}. Use the hardware stop.`] : []),
+      ...(unkept.length > 0 ? [noConsole(unkept)] : []),
+    ];
+    const damaged = holds.files.problems.length > 0;
+    const none = damaged ? 'No hold could be read.' : 'No holds.';
+    return {
+      value: { holds: value, troubles },
+      lines: value.length > 0 ? [...lines, ...lingering, ...troubles] : [none],
+      failed: damaged || troubles.length > 0,
+    };
   });
+}
+
+function noConsole(peers: { id: string }[]): string {
+  return `No console is running to enforce the hold, so ${namesOf(peers)} can be started again. Open one, or run "allstop watch".`;
 }
 
 function hearAll({ linkUpAt }: Station): Promise<void> {

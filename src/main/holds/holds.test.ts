@@ -1,6 +1,9 @@
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { TestConsole } from '../../../test-support/console.ts';
 import { simulatedFleet } from '../../../test-support/simulated-fleet.ts';
+import { fleetDir } from '../settings/fleet-choice.ts';
 
 const ARM = { kind: 'peer', name: 'arm-1' } as const;
 const stateOn =
@@ -53,6 +56,7 @@ test('a peer that goes on moving, falls silent or is cut off never reads as held
     .poll(() => ['arm-1', 'arm-2', 'rover-1'].map((id) => stateOn(day, id)()))
     .toEqual(['held', 'active', 'held']);
   expect(day.alarmKinds).toContain('held-peer-active');
+  expect(day.summary.shift.holds).toMatchObject({ outcome: 'unsafe', headline: 'Held, but not seen at rest: arm-2' });
   world.fleet.peer('arm-1').robot.fault = 'frozen';
   await expect.poll(stateOn(day)).toBe('unconfirmed');
   await world.end();
@@ -97,3 +101,43 @@ test('with nobody signed in a hold can be placed, but not released', async () =>
   await day.do('releaseHold', { id });
   await expect.poll(stateOn(day)).toBeUndefined();
 });
+
+test('a damaged hold file is never read as "no holds", and spoils no other hold', async () => {
+  const world = await simulatedFleet();
+  let day = await world.open();
+  await day.do('placeHold', { target: ARM, reason: 'jam' });
+  const folder = join(fleetDir(world.dirs.day, world.env.STRANDS_MESH_NAMESPACE), 'holds');
+  const file = join(folder, readdirSync(folder)[0]);
+  await day.do('placeHold', { target: { ...ARM, name: 'arm-2' }, reason: 'jam' });
+  await day.close();
+  writeFileSync(file, '{"type": "ho');
+  day = await world.open();
+  await expect.poll(stateOn(day, 'arm-2')).toBe('held');
+  const missing = expect.stringContaining(`A hold may be missing: ${file}`);
+  expect(day.summary.shift.holds).toMatchObject({ outcome: 'doubtful', advice: missing });
+  expect((await day.do('handover')).items.map(({ text }) => text)).toContainEqual(missing);
+  expect(await world.run(['holds'])).toMatchObject({ code: 1, stderr: missing });
+  rmSync(file);
+  await expect.poll(() => day.summary.shift.holds).toMatchObject({ headline: 'Held and at rest: arm-2' });
+});
+
+test('the command line holds and releases a group, without waiting for a spare that is away', async () => {
+  const world = await simulatedFleet();
+  const day = await world.open();
+  await day.do('changeRoster', { id: 'arm-1', groups: ['Cell A'] });
+  await day.do('changeRoster', { id: 'spare', groups: ['Cell A'], service: 'out-of-service' });
+  expect(await world.run(['hold', '--group', 'Cell B', '--reason', 'jam'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Its groups are: Cell A.'),
+  });
+  expect(await world.run(['hold', '--group', 'cell a', '--reason', 'jam'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('held on their return: spare'),
+  });
+  expect(world.fleet.peers.filter(({ robot }) => !robot.running)).toEqual([world.fleet.peer('arm-1')]);
+  const listed = async (command) =>
+    JSON.parse((await world.run([command, '--group', 'Cell A', '--json'])).stdout).peers.map(({ id }) => id);
+  expect(await Promise.all(['peers', 'roster'].map(listed))).toEqual([['arm-1'], ['arm-1', 'spare']]);
+  expect((await world.run(['release', '--group', 'Cell A', '--yes'])).code).toBe(0);
+  await expect.poll(() => day.summary.shift.holds).toBeNull();
+}, 90_000);

@@ -79,20 +79,21 @@ export class Holds {
     );
   }
 
-  /** Like a stop, a hold needs no proof and waits for no record. */
-  async place(target: HoldTarget, reason: string): Promise<HoldListing> {
+  /** Like a stop, a hold needs no proof and waits for no record. An `owner` who is not signed in shows as unproven. */
+  async place(target: HoldTarget, reason: string, owner = this.#station.operator): Promise<HoldListing> {
     const { operator, credentials, history, peers } = this.#station;
     const members = target.kind === 'group' ? this.#register.requireGroup(target.name) : [target.name];
     if (target.kind === 'peer' && !peers.has(target.name) && !this.#register.entries.has(target.name)) {
       throw new Refusal(`There is no peer "${target.name}" in the roster.`);
     }
-    const hold = makeHold(target, operator, reason, credentials.signer);
+    const hold = makeHold(target, owner, reason, credentials.signer);
     const id = digestOf(hold);
     this.#placedHere.add(id);
     this.#ledger.keep({ type: 'hold', hold, peers: members });
     this.#exchange.send({ type: 'hold', hold, peers: members });
     this.step(performance.now());
-    history.record(recordOf('hold.placed', id, hold, operator, `Held ${targetText(hold)}: ${reason}`));
+    const claim = owner === operator ? '' : ` in the name of ${owner}`;
+    history.record(recordOf('hold.placed', id, hold, operator, `Held ${targetText(hold)}${claim}: ${reason}`));
     if (target.kind === 'group') this.#recordCovered(id, hold, members);
     await this.save();
     return this.#listing(id, { hold, peers: new Set(members) });

@@ -35,7 +35,9 @@ export function resumeOutcome(peers: Peer[], lifted: boolean): Pick<ResumeStatus
   const silent = inState('no-answer');
   if (released === peers.length && released > 0) {
     const headline = `Lockout lifted on ${released === 1 ? 'the one peer' : `all ${countOf(released, 'peer')}`}`;
-    return { outcome: 'confirmed', headline, advice: 'No work was started.' };
+    const held = peers.filter(({ hold }) => hold !== null);
+    const holds = held.length > 0 ? ` A resume lifts no hold, so these stay held: ${namesOf(held)}.` : '';
+    return { outcome: 'confirmed', headline, advice: `No work was started.${holds}` };
   }
   const exceptions = [
     ...(locked.length > 0 ? [`still locked: ${namesOf(locked)}`] : []),

@@ -5,7 +5,7 @@ import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
 import { Choice, Field, Form, textOf } from '../ui/forms.tsx';
 import { Pane } from '../ui/layout.tsx';
-import { Outcome } from '../ui/Notice.tsx';
+import { Notice, Outcome } from '../ui/Notice.tsx';
 import { SERVICE } from './hold-looks.ts';
 
 interface Props {
@@ -17,6 +17,7 @@ interface Props {
 export function EntryPane({ line, onClose }: Props): ReactNode {
   const saving = useAction();
   const renaming = useAction();
+  const excusing = useAction();
   function save(values: FormData): void {
     const service = SERVICE_STATES.find((state) => state === textOf(values, 'service'));
     const change = {
@@ -30,6 +31,17 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
   }
   return (
     <Pane title={line ? plainText(line.id) : 'Add a peer'} onClose={onClose}>
+      {line?.counted && line.presence !== 'live' && line.service !== 'in-service' && (
+        <Form onSubmit={() => excusing.run(() => bridge.changeRoster({ id: line.id, service: line.service }), onClose)}>
+          <Notice tone="medium">It has gone silent, and a stop still waits for it. Check that it is at rest.</Notice>
+          <div className="row">
+            <button className="button" disabled={excusing.pending}>
+              Stop counting it
+            </button>
+          </div>
+          <Outcome reply={excusing.reply} />
+        </Form>
+      )}
       <Form onSubmit={save}>
         {!line && <Field label="Peer id" name="id" hint="As the peer announces itself on the mesh." required />}
         <Field label="Label" name="label" defaultValue={line?.label} maxLength={120} />
@@ -47,7 +59,10 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
               {SERVICE[state]}
             </Choice>
           ))}
-          <small>A stop waits for every peer in service, heard or not. Any other counts only while it is live.</small>
+          <small>
+            A stop waits for every peer in service, heard or not. Any other counts while it is live, and after it
+            vanishes at work.
+          </small>
         </div>
         <div className="row">
           <button className="button primary" disabled={saving.pending}>
