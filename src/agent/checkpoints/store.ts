@@ -21,7 +21,7 @@ import { PENDING, Saves, unsettledSessions } from './rewind/saves.ts';
 import { Blobs } from './session/blobs.ts';
 import { EVENT, sessionIdsIn, timeOf } from './session/format.ts';
 import { Log, type LoggedEvent } from './session/log.ts';
-import { Session, textOf } from './session/session.ts';
+import { countOf, Session, textOf } from './session/session.ts';
 import { writerOf } from './session/writer.ts';
 
 const REWINDS_LISTED = 20;
@@ -194,13 +194,12 @@ function brief(text: unknown, secrets: string[]): string {
 
 function summaryOf(session: Session, secrets: string[]): SessionSummary {
   const { title, cwd, updatedAt, eventCount, sessionKind, parentSessionId } = session.metadata();
-  const events = Number(eventCount);
   return {
     id: session.id,
     title: brief(title, secrets),
     workspace: textOf(cwd),
     updatedAt: timeOf(updatedAt),
-    events: Number.isSafeInteger(events) && events > 0 ? events : 0,
+    events: countOf(eventCount),
     forkedFrom: sessionKind === 'fork' ? brief(parentSessionId, secrets) : null,
   };
 }

@@ -1,5 +1,6 @@
 import fs, { constants } from 'node:fs';
-import { parse } from 'lossless-json';
+import { LosslessNumber, parse } from 'lossless-json';
+import { isTooDeep } from '../../../shared/nesting.ts';
 import { Folder, readAt, uniqueSuffix } from '../disk/folder.ts';
 import { closing, libc, LOCK_EX_NOW } from '../disk/libc.ts';
 import { LOCK_WAIT_MS, MAX_LOG_BYTES, MAX_METADATA_BYTES, sizeText } from '../limits.ts';
@@ -21,6 +22,12 @@ export type Metadata = Record<string, unknown>;
 
 export function textOf(field: unknown): string {
   return typeof field === 'string' ? field : '';
+}
+
+export function countOf(field: unknown): number {
+  const count = field instanceof LosslessNumber ? Number(field.value) : 0;
+  // Short of the largest, so that the next event's number is exact too.
+  return Number.isInteger(count) && count > 0 && count < Number.MAX_SAFE_INTEGER ? count : 0;
 }
 
 /** One session's folder. Its writer may be less trusted than we are, so no link in it is followed. */
@@ -106,7 +113,7 @@ export class Session {
 
   /** Under the lock. Reads only the end of the log, so a long session costs no more than a short one. */
   append(type: string, payload: object, now: Date): number {
-    const counted = Number(this.metadata().eventCount);
+    const counted = countOf(this.metadata().eventCount);
     const { O_RDWR, O_APPEND, O_CREAT } = constants;
     const head = closing(this.folder.open(FILES.log, O_RDWR | O_APPEND | O_CREAT, 0o600), (fd) => {
       const { start, bytes } = readTail(fd);
@@ -114,7 +121,7 @@ export class Session {
       const lastLine = whole.toString().trimEnd().split('\n').at(-1) ?? '';
       const last = lastLine === '' ? 0 : parseEvent(lastLine)?.sequence;
       if (last === undefined) throw this.corrupt(`the last line of ${FILES.log} is not an event`);
-      const next = { sequence: Math.max(last, Number.isSafeInteger(counted) ? counted : 0) + 1, type };
+      const next = { sequence: Math.max(last, counted) + 1, type };
       const line = (whole.length > bytes.length ? '\n' : '') + eventLine(this.id, next, timestamp(now), payload);
       if (start + whole.length + Buffer.byteLength(line) > MAX_LOG_BYTES)
         throw this.#tooLarge(FILES.log, MAX_LOG_BYTES);
@@ -150,11 +157,12 @@ export class Session {
 /** For an object that will be written again: its numbers keep every digit. */
 export function parseExactly(text: string): Record<string, unknown> {
   try {
-    return parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Record<string, unknown>;
+    const value = parse(text, null, { onDuplicateKey: ({ newValue }) => newValue });
+    if (!isTooDeep(value)) return value as Record<string, unknown>;
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    throw new CheckpointRefusal('too-large', 'The session holds JSON that is nested too deeply.');
   }
+  throw new CheckpointRefusal('too-large', 'The session holds JSON that is nested too deeply.');
 }
 
 /** Enough of the end of a log to hold its last whole line, and whatever follows that. */

@@ -2,6 +2,7 @@
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Writer } from '../../../shared/checkpoints.ts';
+import { isTooDeep } from '../../../shared/nesting.ts';
 import { bootId, inspect } from '../../runs/processes.ts';
 import { CheckpointRefusal, isSystemError } from '../refusal.ts';
 import { EVENT } from './format.ts';
@@ -46,7 +47,9 @@ function stateOf({ host, boot, namespace, pid, startTime }: Partial<WriterIdenti
 export function writerOf(events: LoggedEvent[]): Writer {
   const written = events.filter(({ type }) => type !== EVENT.rewind && type !== EVENT.fork);
   const writers = new Map(
-    written.map(({ writer }) => [JSON.stringify(writer), (writer ?? {}) as Partial<WriterIdentity>]),
+    written
+      .map(({ writer }) => (isTooDeep(writer) ? null : writer))
+      .map((writer) => [JSON.stringify(writer), (writer ?? {}) as Partial<WriterIdentity>]),
   );
   const states = [...writers.values()].map((writer) => ({ pid: writer.pid, state: stateOf(writer) }));
   const running = states.find(({ state }) => state === 'running');
