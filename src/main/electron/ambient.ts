@@ -1,30 +1,45 @@
 /** What the console does outside its windows: the tray, notifications, and keeping the machine awake. */
-import { powerSaveBlocker } from 'electron';
+import { Notification, powerSaveBlocker } from 'electron';
 import type { Alarm } from '../../shared/alarms.ts';
+import { messageOf } from '../../shared/refusal.ts';
 import { CONTACT_TIMEOUT_MS } from '../../shared/transport.ts';
-import type { Update } from '../../shared/view.ts';
-import { glanceAt, NO_WORD } from './glance.ts';
+import type { Summary, Update } from '../../shared/view.ts';
+import { note } from '../diagnostics/log.ts';
+import { BusNotifications } from './bus-notifications.ts';
+import { glanceAt, NO_WORD, wantsAttention } from './glance.ts';
 import type { Commands } from './menu.ts';
-import { AlarmNotices, StopNotices } from './notices.ts';
-import { Notifier } from './notifier.ts';
+import { AlarmNotices, dated, StopNotices, type Notice } from './notices.ts';
+import { Notifier, type TakeBack, type Topic } from './notifier.ts';
 import { openTray } from './tray.ts';
 
+function postNatively({ title, body }: Notice, onClick: () => void): TakeBack {
+  const notification = new Notification({ title, body });
+  notification.on('click', onClick).show();
+  return () => notification.close();
+}
+
 export class Ambient {
-  readonly notifier: Notifier;
+  readonly #notifier: Notifier;
   readonly #showInTray: ReturnType<typeof openTray>;
   readonly #alarmNotices = new AlarmNotices();
   readonly #silence = setTimeout(() => this.withdraw(), CONTACT_TIMEOUT_MS);
   #stopNotices = new StopNotices();
+  #summary: Summary | undefined;
   #alarms: Alarm[] = [];
   #wakeLock: number | null = null;
 
   constructor(commands: Commands) {
     this.#showInTray = openTray(commands);
-    this.notifier = new Notifier(commands.showConsole);
+    const bus = process.platform === 'linux' ? new BusNotifications(commands.showConsole) : null;
+    this.#notifier = new Notifier(
+      (notice) => bus?.post(notice) ?? postNatively(notice, commands.showConsole),
+      (error) => note('fault', `The desktop did not take a notification: ${messageOf(error)}`),
+    );
   }
 
   take({ summary, alarms, now }: Update, notify: boolean): void {
     this.#silence.refresh();
+    this.#summary = summary;
     this.#alarms = alarms?.alarms ?? this.#alarms;
     this.#showInTray(glanceAt(summary, this.#alarms));
     const { mode, link, peers, stop } = summary;
@@ -32,15 +47,20 @@ export class Ambient {
     this.#stayAwake(mode === 'fleet' && (link.state === 'up' || peers.total > 0 || stop !== null));
 
     const ofStop = this.#stopNotices.next(summary, now);
-    if (ofStop !== undefined) this.notifier.show('stop', notify ? ofStop : null);
+    if (ofStop !== undefined) this.#notifier.show('stop', notify ? ofStop : null);
     const ofAlarm = this.#alarmNotices.next(summary, this.#alarms, performance.now());
-    if (ofAlarm && notify) this.notifier.show('alarm', ofAlarm);
+    if (ofAlarm && notify) this.#notifier.show('alarm', ofAlarm);
+    else if (!this.#alarms.some(wantsAttention)) this.#notifier.show('alarm', null);
+  }
+
+  tell(topic: Topic, notice: Notice): void {
+    this.#notifier.show(topic, this.#summary ? dated(notice, this.#summary, Date.now()) : notice);
   }
 
   /** A new press is answered even if the verdict on it is the same as on the last. */
   expectVerdict(): void {
     this.#stopNotices = new StopNotices();
-    this.notifier.show('stop', null);
+    this.#notifier.show('stop', null);
   }
 
   /** Claims nothing until the next update. */

@@ -6,6 +6,7 @@ import type { DesktopPreferences, DesktopRequest, DesktopState } from '../../sha
 import { messageOf } from '../../shared/refusal.ts';
 import { IPC } from '../../shared/transport.ts';
 import type { Update } from '../../shared/view.ts';
+import { printFault } from '../diagnostics/log.ts';
 import { ROOT } from '../installation.ts';
 import { writeJsonFile } from '../json-file.ts';
 import { Ambient } from './ambient.ts';
@@ -13,16 +14,16 @@ import { StopHotkey } from './hotkey.ts';
 import { serveIpc, type DesktopService } from './ipc.ts';
 import { loginItem } from './login.ts';
 import { installMenu, type Commands } from './menu.ts';
-import { failedStop } from './notices.ts';
 import { readPreferences, requestSchema } from './preferences.ts';
 import { Quitting } from './quitting.ts';
 import { openConsoleWindow, openStopWindow } from './window.ts';
 
 const PRELOAD = join(ROOT, 'out', 'preload', 'index.cjs');
 
+const STOP_FAILED = 'Stop not confirmed. Use the hardware stop';
 const STILL_RUNNING = {
   title: 'Allstop is still running',
-  body: 'To bring its window back, use the tray or start Allstop again.',
+  body: 'the window was closed. To bring it back, use the tray or start Allstop again.',
   urgent: false,
 };
 
@@ -66,7 +67,7 @@ export class Desktop implements DesktopService {
       try {
         this.#take(update);
       } catch (error) {
-        console.error(error);
+        printFault(error);
       }
     });
     // Hidden, not closed: the page sounds the alarms.
@@ -74,7 +75,7 @@ export class Desktop implements DesktopService {
       if (this.#quitting.underWay) return;
       event.preventDefault();
       this.window.hide();
-      if (this.#preferences.notifications) this.#ambient.notifier.show('window', STILL_RUNNING);
+      if (this.#preferences.notifications) this.#ambient.tell('window', STILL_RUNNING);
     });
     app.on('second-instance', commands.showConsole).on('activate', commands.showConsole);
     app.once('will-quit', () => this.#ambient.withdraw());
@@ -100,7 +101,7 @@ export class Desktop implements DesktopService {
   async #stop(): Promise<void> {
     const reply = await this.#service.dispatch('stop', undefined);
     this.#ambient.expectVerdict();
-    if (!reply.ok) this.#ambient.notifier.show('stop', failedStop(reply.error));
+    if (!reply.ok) this.#ambient.tell('stop', { title: STOP_FAILED, body: reply.error, urgent: true });
     // Whoever pressed must see what came of it. The window takes no focus, so keys still held do nothing in it.
     if (!this.#stopWindow) this.#raise(false);
   }

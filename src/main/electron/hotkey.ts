@@ -1,8 +1,11 @@
 import type { GlobalShortcut } from 'electron';
 import { HOTKEY_TEST_S, type Hotkey, type HotkeyState } from '../../shared/desktop.ts';
 
-/** Keys that are held down repeat after about 0.7 s. That is still the one press, but not for long. */
-const HELD = { gapMs: 800, mostMs: 3000 };
+/**
+ * Keys that are held down repeat: once after a pause, and then faster than a hand can. That is still the one press,
+ * but not for long.
+ */
+const HELD = { pauseMs: 800, gapMs: 120, mostMs: 3000 };
 /** The stop of a moment ago is still being sent, so a repeating key adds nothing but entries to the history. */
 const SAME_STOP_MS = 500;
 
@@ -38,13 +41,14 @@ export class StopHotkey {
   #onPress(): void {
     const now = performance.now();
     const { firstAt, lastAt } = this.#testPress;
+    const stillHeld = now - lastAt < (lastAt === firstAt ? HELD.pauseMs : HELD.gapMs) && now - firstAt < HELD.mostMs;
     if (this.state === 'testing') this.#testPress = { firstAt: now, lastAt: now };
-    else if (now - lastAt < HELD.gapMs && now - firstAt < HELD.mostMs) this.#testPress.lastAt = now;
+    else if (stillHeld) this.#testPress.lastAt = now;
     else if (now - this.#stoppedAt >= SAME_STOP_MS) {
       this.#stoppedAt = now;
       this.#stop();
     }
-    this.#become('armed');
+    if (this.state !== 'armed') this.#become('armed');
   }
 
   #become(state: HotkeyState): void {

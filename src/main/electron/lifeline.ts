@@ -4,6 +4,7 @@ import type { Writable } from 'node:stream';
 import { app } from 'electron';
 import type { ConsoleService } from '../../shared/contract.ts';
 import { LIFELINE, SUPERVISOR } from '../../shared/transport.ts';
+import { printFault } from '../diagnostics/log.ts';
 import { appCommand, appResources } from '../installation.ts';
 
 /** Started from the desktop, the installed app has no such parent. So it leaves a guard holding a pipe. */
@@ -14,7 +15,7 @@ function postGuard(resources: string, dataDir: string): Writable {
     stdio: ['pipe', 'ignore', 'ignore'],
     windowsHide: true,
   });
-  guard.on('error', console.error).stdin.on('error', console.error);
+  guard.on('error', printFault).stdin.on('error', printFault);
   return guard.stdin;
 }
 

@@ -21,17 +21,13 @@ function harmless(text: string): string {
 }
 
 /** A desktop can keep a notification long after it was true, so each says when, and of which fleet. */
-function dated({ title, body, urgent }: Notice, { mode, fleetName }: Summary, at: number): Notice {
+export function dated({ title, body, urgent }: Notice, { mode, fleetName }: Summary, at: number): Notice {
   const time = new Date(at).toLocaleTimeString('en-GB');
   return {
     title: (mode === 'demo' ? 'DEMO: ' : '') + harmless(title),
     body: `${harmless(fleetName)} at ${time}: ${harmless(body)}`,
     urgent,
   };
-}
-
-export function failedStop(error: string): Notice {
-  return { title: 'Stop not confirmed. Use the hardware stop', body: harmless(error), urgent: true };
 }
 
 export class AlarmNotices {

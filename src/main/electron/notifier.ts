@@ -1,24 +1,47 @@
-import { Notification } from 'electron';
 import type { Notice } from './notices.ts';
 
 export type Topic = 'stop' | 'alarm' | 'window';
+export type TakeBack = () => Promise<void> | void;
 
-/** Shows at most one notification on each topic, so that a newer one always takes the older one away. */
+interface Slot {
+  wanted: Notice | null;
+  shown: Notice | null;
+  takeBack: TakeBack | null;
+  busy: boolean;
+}
+
+/** Keeps at most one notification on each topic: the latest. However slow the desktop is, nothing queues up. */
 export class Notifier {
-  readonly #onClick: () => void;
-  readonly #shown = new Map<Topic, Notification>();
+  readonly #post: (notice: Notice) => Promise<TakeBack> | TakeBack;
+  readonly #onFailure: (error: unknown) => void;
+  readonly #slots = new Map<Topic, Slot>();
 
-  constructor(onClick: () => void) {
-    this.#onClick = onClick;
+  constructor(post: (notice: Notice) => Promise<TakeBack> | TakeBack, onFailure: (error: unknown) => void) {
+    this.#post = post;
+    this.#onFailure = onFailure;
   }
 
+  /** Null takes the topic's notification back. */
   show(topic: Topic, notice: Notice | null): void {
-    this.#shown.get(topic)?.close();
-    this.#shown.delete(topic);
-    if (!notice) return;
-    const { title, body, urgent } = notice;
-    const notification = new Notification({ title, body, urgency: urgent ? 'critical' : 'normal' });
-    this.#shown.set(topic, notification);
-    notification.on('click', this.#onClick).show();
+    const slot = this.#slots.get(topic) ?? { wanted: null, shown: null, takeBack: null, busy: false };
+    this.#slots.set(topic, slot);
+    slot.wanted = notice;
+    if (!slot.busy) void this.#catchUp(slot);
+  }
+
+  async #catchUp(slot: Slot): Promise<void> {
+    slot.busy = true;
+    while (slot.shown !== slot.wanted) {
+      const { takeBack, wanted } = slot;
+      slot.takeBack = null;
+      slot.shown = takeBack ? null : wanted;
+      try {
+        if (takeBack) await takeBack();
+        else if (wanted) slot.takeBack = await this.#post(wanted);
+      } catch (error) {
+        this.#onFailure(error);
+      }
+    }
+    slot.busy = false;
   }
 }

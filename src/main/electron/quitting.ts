@@ -1,5 +1,6 @@
 import { app, powerMonitor } from 'electron';
 import type { ConsoleService } from '../../shared/contract.ts';
+import { printFault } from '../diagnostics/log.ts';
 
 /** Asks before a quit that would leave a held stop untended, and lets the console write out its history first. */
 export class Quitting {
@@ -19,7 +20,7 @@ export class Quitting {
       closing ??= service.close().then(
         () => app.exit(0),
         (error: unknown) => {
-          console.error(error);
+          printFault(error);
           app.exit(1);
         },
       );

@@ -1,6 +1,7 @@
 /** Brings a window's page back when it crashes or hangs. A hung page has a dead stop button and shows old news. */
 import type { WebContents } from 'electron';
 import { IPC } from '../../shared/transport.ts';
+import { note } from '../diagnostics/log.ts';
 
 /** Long enough that a page which dies on every load cannot take a processor from the console. */
 const REVIVE_AFTER_MS = 500;
@@ -20,7 +21,7 @@ export function keepLoaded(contents: WebContents, url: string): void {
     contents.send(IPC.ping);
     if (--pingsLeft >= 0) return;
     pingsLeft = MOST_UNANSWERED.loading;
-    console.error('A window stopped answering, so its page is being replaced.');
+    note('crash', 'A window stopped answering, so its page is being replaced.');
     // Electron's own way asks the process to crash, which a frozen one cannot. Pid 0 means that there is none.
     const pid = contents.getOSProcessId();
     if (pid > 0) process.kill(pid, 'SIGKILL');
