@@ -18,6 +18,8 @@ export interface ConsoleOptions {
   demo?: boolean;
   /** Added to the environment, from which the fleet's variables have been removed. */
   env?: Record<string, string>;
+  /** The copy of Allstop to run. By default the checkout. */
+  root?: string;
 }
 
 export interface RunningConsole extends Host {
@@ -65,6 +67,7 @@ export const test = base.extend<TestFixtures, HostOption & { sharedBrowser: () =
       const how = {
         args: [`--data-dir=${dataDir}`, ...(demo ? ['--demo'] : [])],
         env: { ...(process.env as Record<string, string>), ...options.env },
+        root: options.root,
         log: (text: string) => void (printed += text),
       };
       const started = host === 'electron' ? await startElectron(how) : await startInBrowser(how, await sharedBrowser());

@@ -3,7 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { _electron, chromium, type Browser, type ElectronApplication, type Page } from '@playwright/test';
+import { _electron, chromium, expect, type Browser, type ElectronApplication, type Page } from '@playwright/test';
 import { findProgram, ROOT } from '../../scripts/setup/shell.mjs';
 
 export const ALLSTOP = join(ROOT, 'bin', 'allstop');
@@ -11,6 +11,8 @@ export const ALLSTOP = join(ROOT, 'bin', 'allstop');
 export interface Launch {
   args: string[];
   env: Record<string, string>;
+  /** The copy of Allstop to run. By default the checkout. */
+  root?: string;
   /** Receives what the console prints on standard error. */
   log: (text: string) => void;
 }
@@ -39,29 +41,49 @@ export async function endProcess(child: ChildProcess, signal: NodeJS.Signals = '
   return child.exitCode;
 }
 
-export async function startElectron({ args, env, log }: Launch): Promise<Host> {
+/** The window that shows this address, whichever of the app's windows opens first. */
+export async function pageAt(app: ElectronApplication, url: string): Promise<Page> {
+  const find = () => app.windows().find((page) => page.url() === url);
+  await expect.poll(find, { timeout: 60_000, intervals: [50] }).toBeDefined();
+  await find()!.waitForLoadState();
+  return find()!;
+}
+
+export async function startElectron({ args, env, log, root = ROOT }: Launch): Promise<Host> {
   // Left to find Electron by itself, Playwright also holds the app back until it has attached, which avoids a race.
   const app = await _electron.launch({
-    args: [ROOT, ...args, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])],
+    args: [root, ...args, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])],
     env,
   });
   const child = app.process();
   child.stderr?.on('data', (chunk) => log(String(chunk)));
-  const page = await app.firstWindow();
-  await page.waitForURL('allstop://console/**');
+  const page = await pageAt(app, 'allstop://console/');
   // A quit would be questioned while a stop is held. A signal is not.
   return { page, app, process: child, close: () => endProcess(child).then(() => app.close()) };
 }
 
+interface Opened {
+  host: 'electron' | 'browser';
+  url: string;
+  /** Electron's main process. */
+  pid: number;
+  already: boolean;
+}
+
 /** Starts `allstop` with these arguments, and waits for the line of JSON that says how it has opened. */
-export async function startCommand({ args, env, log }: Launch) {
-  const child = spawn(process.execPath, [ALLSTOP, '--json', ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+export async function startCommand({ args, env, log, root = ROOT }: Launch) {
+  const child = spawn(process.execPath, [join(root, 'bin', 'allstop'), '--json', ...args], {
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   child.stderr.on('data', (chunk) => log(String(chunk)));
-  const line = await new Promise<string>((resolve, reject) => {
-    createInterface(child.stdout).once('line', resolve);
+  /** One for each time that it has opened, since it opens again after a crash. */
+  const openings: Opened[] = [];
+  await new Promise((resolve, reject) => {
+    createInterface(child.stdout).on('line', (line) => resolve(openings.push(JSON.parse(line))));
     child.once('close', (code) => reject(new Error(`allstop ended with exit code ${code} before it had opened.`)));
   });
-  return { child, ...(JSON.parse(line) as { host: 'electron' | 'browser'; url: string }) };
+  return { child, openings, ...openings[0]! };
 }
 
 export async function startInBrowser(launch: Launch, browser: Browser): Promise<Host> {
