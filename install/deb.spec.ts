@@ -1,6 +1,6 @@
 /** The deb, installed on this machine with dpkg and used by someone who is not root. */
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FuseState, FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { chromium } from '@playwright/test';
@@ -9,7 +9,8 @@ import { TEST_PACKAGE, wrapDeb } from '../scripts/dist/test-deb.ts';
 import { ROOT } from '../scripts/setup/shell.mjs';
 import { livingProcesses } from '../src/agent/runs/processes.ts';
 import { expect, test } from './fixture.ts';
-import { keptThings, stopAnAgent, stopTheDemo } from './main-job.ts';
+import { demoAnswers, keptThings, stopAnAgent, stopTheDemo } from './main-job.ts';
+import type { Workstation } from './workstation.ts';
 
 const NOBODY = 65_534;
 const DEB = join(ROOT, 'dist', `${TEST_PACKAGE}.deb`);
@@ -20,16 +21,20 @@ const run = (program: string, ...args: string[]) =>
   execFileSync(program, args, { cwd: ROOT, stdio: 'pipe' }).toString();
 const dpkg = (...args: string[]) => run('dpkg', '--force-unsafe-io', ...args);
 
-/** The command lines of the processes that run one of the app's programs. */
-function appProcesses(): string[] {
-  return livingProcesses().flatMap(({ pid }) => {
-    try {
-      const command = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
-      return realpathSync(`/proc/${pid}/exe`).startsWith('/opt/Allstop/') ? [command] : [];
-    } catch {
-      return [];
-    }
-  });
+/** The app's processes that this workstation's user started, whether or not they are still our children. */
+function appProcesses({ folder }: Workstation, pattern = /^/): number[] {
+  return livingProcesses()
+    .map(({ pid }) => pid)
+    .filter((pid) => {
+      try {
+        const command = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+        const isOurs = command.includes(folder) || readlinkSync(`/proc/${pid}/cwd`).startsWith(folder);
+        return isOurs && command.startsWith('/opt/Allstop/') && pattern.test(command);
+      } catch {
+        // It has just ended.
+        return false;
+      }
+    });
 }
 
 /** The same package under a higher version. */
@@ -77,6 +82,9 @@ test.beforeEach(({ workstation }) => {
 });
 
 test.afterEach(({ workstation }) => {
+  // A failed test may leave the guard, which would open the window again.
+  const left = appProcesses(workstation);
+  if (left.length > 0) spawnSync('sh', ['-c', `kill -KILL ${left.join(' ')}`]);
   expect(existsSync(workstation.env.ALLSTOP_CACHE_DIR!), 'something was put in the download cache').toBe(false);
 });
 
@@ -135,23 +143,38 @@ test('its window stops the demo fleet, whose agents run real processes', async (
   await demoIsLive(page);
   expect(readFileSync(`/proc/${app.child.pid}/maps`, 'utf8')).toContain(`${RESOURCES}/runtime/lib/libzenohc.so`);
   // This user can make no cgroup, so each run has a keeper, in the app's own Node.
-  const keepers = () => appProcesses().filter((command) => /runtime\/bin\/node \S+keeper/.test(command));
+  const keepers = () => appProcesses(workstation, /runtime\/bin\/node \S+keeper/);
   await expect.poll(keepers).toHaveLength(2);
   await expect(peerRow(page, 'agent-1')).toContainText('Version');
 
   await stopFleet(page);
   await expect.poll(keepers).toEqual([]);
   await expect.poll(() => workstation.json(['--demo', 'audit', 'search', '--kind', 'stop'])).not.toEqual([]);
-  await page.screenshot({ path: test.info().outputPath('installed.png') });
   await browser.close();
   expect(await app.end()).toBe(0);
-  await expect.poll(appProcesses).toEqual([]);
+  await expect.poll(() => appProcesses(workstation)).toEqual([]);
 });
 
-test('its command opens the window', async ({ workstation }) => {
+test('its window comes back after a crash, with what it had open', async ({ workstation }) => {
+  const app = workstation.start([APP, '--demo']);
+  await app.says(/Allstop is open/);
+  await demoAnswers(workstation);
+  const [guard] = appProcesses(workstation, /guard\.worker/);
+  app.child.kill('SIGKILL');
+
+  await expect.poll(() => appProcesses(workstation, /^\S+allstop-console --data-dir=\S+ --demo/)).not.toEqual([]);
+  await demoAnswers(workstation);
+  process.kill(guard);
+  await expect.poll(() => appProcesses(workstation)).toEqual([]);
+});
+
+test('its command opens the window, and not the demo unless asked', async ({ workstation }) => {
   const command = workstation.start(['allstop', '--json']);
   expect((await command.says(/"host":"(\w+)"/))[1]).toBe('electron');
   expect(await command.end()).toBe(0);
+  const made = readdirSync(join(workstation.folder, '.local', 'share', 'allstop'));
+  expect(made).toContain('electron');
+  expect(made).not.toContain('demo');
 });
 
 test('its command runs the demo, a stop and the agent, and an upgrade or removal keeps the history and keys', async ({

@@ -8,10 +8,14 @@ import type { Workstation } from './workstation.ts';
 
 const STOP = ['stop', '--wait', '60'];
 
+export async function demoAnswers(workstation: Workstation): Promise<void> {
+  await expect.poll(() => workstation.start(['allstop', '--demo', 'doctor']).ended).toBe(0);
+}
+
 export async function stopTheDemo(workstation: Workstation): Promise<void> {
   const demo = workstation.start(['allstop', 'demo']);
   await demo.says(/A demo fleet of .* is running/);
-  await expect.poll(async () => await workstation.start(['allstop', '--demo', 'doctor']).ended).toBe(0);
+  await demoAnswers(workstation);
   expect(await workstation.json(['--demo', ...STOP])).toMatchObject({ outcome: 'confirmed', total: DEMO_PEERS });
   expect(await demo.end()).toBe(0);
 }
