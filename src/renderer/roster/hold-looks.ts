@@ -1,6 +1,6 @@
 import { Hand } from 'lucide-react';
 import type { PeerRow } from '../../shared/fleet.ts';
-import type { HoldsStatus, PeerHold, Service } from '../../shared/roster.ts';
+import type { PeerHold, Service } from '../../shared/roster.ts';
 import { danger, waiting, warning } from '../ui/looks.ts';
 import type { Look } from '../ui/Status.tsx';
 
@@ -12,21 +12,6 @@ export const HOLD_STATE: Record<PeerHold['state'], Look> = {
   unconfirmed: danger('Hold not confirmed'),
   releasing: warning('Held elsewhere'),
 };
-
-const HOLDS_OUTCOME: Record<HoldsStatus['outcome'], Look> = {
-  held: { ...HOLD_STATE.held, word: 'Holding' },
-  doubtful: warning('Check the holds'),
-  unsafe: HOLD_STATE.unconfirmed,
-};
-
-/** What the stop banner says while peers are held and the fleet is not stopped. */
-export function holdsBanner(
-  status: HoldsStatus | null | undefined,
-): (Omit<HoldsStatus, 'outcome'> & { look: Look; useHardwareStop: boolean }) | null {
-  if (!status) return null;
-  const { outcome, headline, advice } = status;
-  return { look: HOLDS_OUTCOME[outcome], headline, advice, useHardwareStop: outcome === 'unsafe' };
-}
 
 export const SERVICE: Record<Service, string> = {
   'in-service': 'In service',
