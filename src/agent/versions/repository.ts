@@ -90,14 +90,18 @@ export class Repository {
     );
   }
 
-  async commit(state: State, parent: string | null, subject: string, request = ''): Promise<Commit> {
+  /** Stores a commit, which is no version until it is published. */
+  async draft(state: State, parent: string | null, subject: string, request = ''): Promise<Commit> {
     const line = plainText(redact(subject, this.#knownSecrets)).slice(0, 300);
     const input = `${line}\n\n${request && `Allstop-Request: ${request}\n`}Allstop-Modes: ${state.modes}\n`;
     const lineage = parent ? ['-p', parent] : [];
     const id = (await this.#git.text(['commit-tree', '--no-gpg-sign', ...lineage, state.tree], { input })).trim();
-    await this.#git.text(['update-ref', 'HEAD', id, parent ?? '']);
     const version = { id, author: '', email: '', at: Date.now(), subject: line };
     return { tree: state.tree, modes: state.modes, parent, request, version };
+  }
+
+  async publish({ version, parent }: Commit): Promise<void> {
+    await this.#git.text(['update-ref', 'HEAD', version.id, parent ?? '']);
   }
 
   async findRequest(id: string): Promise<Commit | null> {

@@ -79,14 +79,14 @@ export function firstNotes(notes: PathNote[]): PathNotes {
   return { first, count: notes.length };
 }
 
+const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
+
 export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Survey {
-  const tracked = new Set(lists.tracked.split('\0').slice(0, -1));
-  const trackedFolders = new Set<string>();
-  for (const path of tracked) {
-    if (trackedFolders.has(path.slice(0, path.lastIndexOf('/')))) continue;
-    for (const parent of parentsOf(path)) trackedFolders.add(parent);
-  }
-  const present = new Set<string>();
+  const tracked = lists.tracked.split('\0').slice(0, -1);
+  /** The walk meets each path once, so a file that is not among these when it is met is new. */
+  const unmet = new Set(tracked);
+  let trackedFolders: Set<string> | undefined;
+  let fileCount = 0;
   const unreadable = new Set<string>();
   const modes: ModeEntry[] = [];
   const notes: PathNote[] = [];
@@ -106,6 +106,11 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
     return true;
   }
 
+  function holdsTracked(folder: string): boolean {
+    trackedFolders ??= new Set([...new Set(tracked.map(folderOf))].flatMap(parentsOf));
+    return trackedFolders.has(folder);
+  }
+
   const statOf = (path: string): Stats | undefined => lstatSync(`${home}/${path}`, { throwIfNoEntry: false });
   const textOf = (path: string): string | undefined => {
     const content = readRegularFile(`${home}/${path}`, MAX_IGNORE_FILE_BYTES);
@@ -116,12 +121,12 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
   // Each of these three returns why its path is left out, if it is.
   function takeFile(path: string, stat: Stats): string | null {
     if (!stat.isFile() && !stat.isSymbolicLink()) return 'not a regular file';
-    if (!tracked.has(path)) {
+    if (!unmet.delete(path)) {
       const why = whyNotStored(`${home}/${path}`, stat, knownSecrets, clean);
       if (why) return why;
       add.push(path);
     }
-    if (present.add(path).size > MAX_FILES) {
+    if (++fileCount > MAX_FILES) {
       throw new RangeError(`There are more than ${MAX_FILES} files. List generated folders in a .gitignore.`);
     }
     if (stat.isFile()) modes.push({ path, kind: stat.mode & 0o100 ? 'program' : 'file', mode: stat.mode & 0o7777 });
@@ -134,9 +139,9 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
     // A repository answers to its own ignore files alone.
     let rules = names.includes('.git') ? withPatterns([], path, textOf(`${path}/.git/info/exclude`)) : inherited;
     if (names.includes('.gitignore')) rules = withPatterns(rules, path, textOf(`${path}/.gitignore`));
-    const before = present.size;
+    const before = fileCount;
     for (const name of names) if (name.toLowerCase() !== '.git') visit(`${path}/${name}`, rules, ignored);
-    if (present.size > before) modes.push({ path, kind: 'folder', mode: stat.mode & 0o7777 });
+    if (fileCount > before) modes.push({ path, kind: 'folder', mode: stat.mode & 0o7777 });
     return null;
   }
 
@@ -147,12 +152,12 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
     if (!stat) return path.includes('\ufffd') ? 'its name is not UTF-8' : null;
     // As in git, what is versioned stays versioned, so a new ignore rule cannot hide a change.
     if (!stat.isDirectory()) {
-      return !tracked.has(path) && (insideIgnored || countsAsIgnored(rules, path, false))
+      return !unmet.has(path) && (insideIgnored || countsAsIgnored(rules, path, false))
         ? IGNORED
         : takeFile(path, stat);
     }
     const ignored = insideIgnored || countsAsIgnored(rules, path, true);
-    return ignored && !trackedFolders.has(path) ? IGNORED : takeFolder(path, stat, rules, ignored);
+    return ignored && !holdsTracked(path) ? IGNORED : takeFolder(path, stat, rules, ignored);
   }
 
   function visit(path: string, rules: Rules, insideIgnored: boolean): void {
@@ -176,8 +181,7 @@ export function survey({ home, scope, knownSecrets, ...lists }: SurveyInput): Su
     visit(root, [], false);
   }
   const remove: string[] = [];
-  for (const path of tracked) {
-    if (present.has(path)) continue;
+  for (const path of unmet) {
     // What could not be looked at is not known to be gone.
     ([...parentsOf(path), path].some((part) => unreadable.has(part)) ? unseen : remove).push(path);
   }

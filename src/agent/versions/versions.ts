@@ -204,11 +204,13 @@ export class Versions {
   ): Promise<Reverted> {
     try {
       if ([...plan.remove, ...plan.write].some(isIgnoreFile)) this.#shield.write(ignored);
-      await applyPlan(this.#tools, plan);
       const request = `${requestId} ${JSON.stringify(result)}`;
-      const { version } = await this.#tools.repository.commit(plan.target, parent.version.id, subject, request);
-      this.lastVersionAt = version.at;
-      return { ...result, head: version.id };
+      const [, commit] = await together(
+        applyPlan(this.#tools, plan),
+        this.#tools.repository.draft(plan.target, parent.version.id, subject, request),
+      );
+      await this.#publish(commit);
+      return { ...result, head: commit.version.id };
     } catch (error) {
       const before = await this.#stage(Promise.resolve(parent))
         .then((current) => undoPlan(this.#tools, plan, current, parent))
@@ -225,8 +227,10 @@ export class Versions {
   }
 
   #lookBeforeRevert(revision: string): Promise<[Commit, Commit | null, Staged]> {
-    const head = this.#tools.repository.head();
-    return together(this.#ancestor(revision), head, this.#stage(head));
+    // Starting a git takes a few milliseconds, and the walk of the home is the longest job, so it goes first.
+    const head = Promise.resolve().then(() => this.#tools.repository.head());
+    const staged = this.#stage(head);
+    return together(this.#ancestor(revision), head, staged);
   }
 
   async #ancestor(revision: string): Promise<Commit> {
@@ -261,7 +265,11 @@ export class Versions {
     if (head?.tree === state.tree && changes.length === 0) return head;
     const what = changes.length === 1 ? (changes[0]?.path ?? '') : `${countOf(changes.length, 'file')} changed`;
     const subject = `${new Date().toISOString().slice(0, 19)}Z ${occasion ? `${occasion}: ` : ''}${what}`;
-    const commit = await repository.commit(state, head?.version.id ?? null, subject);
+    return this.#publish(await repository.draft(state, head?.version.id ?? null, subject));
+  }
+
+  async #publish(commit: Commit): Promise<Commit> {
+    await this.#tools.repository.publish(commit);
     this.lastVersionAt = commit.version.at;
     return commit;
   }
