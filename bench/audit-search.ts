@@ -1,15 +1,19 @@
 import { once } from 'node:events';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
 import { historyPaths } from '../src/main/audit/paths.ts';
 import { LIST_COLUMNS } from '../src/main/audit/read/records.ts';
+import { indexAfter } from '../src/main/audit/store/chain.ts';
+import { openForWriting } from '../src/main/audit/store/database.ts';
 import { positionAt } from '../src/main/audit/store/schema.ts';
 import { historyActions } from '../src/shared/history.ts';
-import { fill, START, timed, withHistory } from './audit-workload.ts';
+import { fill, inScratchFolder, spelled, START, STOP, timed, withHistory } from './audit-workload.ts';
 import type { Row } from './row.ts';
 
 const SMALL = 100_000;
+const LARGE = { quick: 200_000, full: 10_000_000 };
 const RUNS = 30;
 const ECHO =
   "const { parentPort } = process.getBuiltinModule('worker_threads'); parentPort.on('message', (rows) => parentPort.postMessage(rows))";
@@ -34,6 +38,30 @@ export const QUERIES: [filter: object, bare: string][] = [
   [{ text: 'absent' }, byText('absent')],
 ];
 
+/**
+ * Copies the first stops to later hours, which is quicker than recording them. Each is committed and indexed as the
+ * writer would, so the indexes have their real shape. The copies' MACs are wrong, and a search reads none.
+ */
+function repeatStops(dir: string, count: number): void {
+  const connection = openForWriting(historyPaths(dir).database);
+  const { database } = connection;
+  database.exec('PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -200000');
+  const copy = database.prepare(
+    `INSERT INTO records (position, seq, incident, key_id, mac, kind, severity, peer, actor, summary, detail, raw)
+    SELECT position + ?, seq + ?, ?, key_id, mac, kind, severity, peer, actor, summary, detail, raw
+    FROM records WHERE seq BETWEEN ? AND ?`,
+  );
+  const addAfter = database.transaction((seq: number) => {
+    const source = seq % SMALL;
+    const later = positionAt(((seq - source) / STOP.records) * STOP.everyMs);
+    copy.run(later, seq - source, `stop-${seq / STOP.records}`, source + 1, source + STOP.records);
+    indexAfter(connection, seq);
+  });
+  for (let seq = SMALL; seq < count; seq += STOP.records) addAfter(seq);
+  database.pragma('journal_mode = WAL');
+  database.close();
+}
+
 function firstPages(dir: string): Promise<number[][]> {
   return withHistory(dir, async ({ actions }) => {
     const times = [];
@@ -46,10 +74,15 @@ function firstPages(dir: string): Promise<number[][]> {
   });
 }
 
-export async function searchRows(root: string, count: number): Promise<Row[]> {
+export function searchRows(scale: 'quick' | 'full'): Promise<Row[]> {
+  return inScratchFolder((root) => rowsIn(root, LARGE[scale]));
+}
+
+async function rowsIn(root: string, count: number): Promise<Row[]> {
   const [small, large] = [join(root, 'small'), join(root, 'large')];
   await withHistory(small, (history) => fill(history, 0, SMALL));
-  await withHistory(large, (history) => fill(history, 0, count));
+  cpSync(small, large, { recursive: true });
+  repeatStops(large, count);
   const oursMs = (await firstPages(large)).flat();
 
   const database = new Sqlite(historyPaths(large).database, { readonly: true });
@@ -67,7 +100,7 @@ export async function searchRows(root: string, count: number): Promise<Row[]> {
   await echo.terminate();
   database.close();
 
-  const work = `First page of ${QUERIES.length} filters and searches at ${count.toLocaleString('en-US')} records`;
+  const work = `First page of ${QUERIES.length} filters and searches at ${spelled(count)} records`;
   const within = (factor: number): Pick<Row, 'work' | 'oursMs' | 'target' | 'met'> => ({
     work,
     oursMs,

@@ -1,17 +1,30 @@
+import { createHmac } from 'node:crypto';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { openHistory, type History } from '../src/main/audit/history.ts';
 import type { NewRecord } from '../src/main/audit/recorder.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
+import { canonicalJson, float } from '../src/mesh/python-json.ts';
 
 export const FLEET_KEY = 'benchmark';
 export const START = Date.UTC(2026, 0, 1);
 
+export const spelled = (count: number): string => count.toLocaleString('en-US');
+
+export async function inScratchFolder<Result>(work: (dir: string) => Promise<Result>): Promise<Result> {
+  const dir = await mkdtemp(join(tmpdir(), 'allstop-bench-'));
+  return work(dir).finally(() => rm(dir, { recursive: true, force: true }));
+}
+
+export const STOP = { records: 5000, everyMs: 3_600_000 };
 const KINDS = ['stop.reply', 'stop.peer', 'stop.peer', 'stop.locked', 'resume.peer'];
 
 /** An hourly stop of 1,000 peers, which writes 5,000 records in half a second. */
 export function sampleRecord(index: number): NewRecord {
-  const [stop, step] = [Math.floor(index / 5000), index % 5000];
+  const [stop, step] = [Math.floor(index / STOP.records), index % STOP.records];
   const peer = `arm-${step % 1000}`;
-  const shared = { at: START + stop * 3_600_000 + step / 10, incident: `stop-${stop}` };
+  const shared = { at: START + stop * STOP.everyMs + step / 10, incident: `stop-${stop}` };
   if (step === 0)
     return { ...shared, kind: 'stop.pressed', severity: 'critical', actor: 'day-shift', summary: 'Stop pressed' };
   const silent = index % 997 === 0;
@@ -53,4 +66,28 @@ export async function timed(runs: number, work: (run: number) => unknown): Promi
     times.push(performance.now() - started);
   }
   return times;
+}
+
+/** Upstream's writer would take a quarter of an hour over a million rows, so the same rows are made here. */
+export async function robotLog(folder: string, rows: number): Promise<string> {
+  function* pages(): Generator<string> {
+    for (let first = 0; first < rows; first += 1000) {
+      yield Array.from({ length: 1000 }, (_, offset) => {
+        const { kind, summary, detail } = sampleRecord(first + offset);
+        const seq = first + offset + 1;
+        const event = kind.replace('.', '_');
+        const row = {
+          ts: float(START / 1000 + seq / 8),
+          event,
+          peer_id: 'arm-1',
+          payload: { summary, ...detail },
+          seq,
+        };
+        return `${canonicalJson({ ...row, sig: createHmac('sha256', FLEET_KEY).update(canonicalJson(row)).digest('hex') })}\n`;
+      }).join('');
+    }
+  }
+  await mkdir(folder, { recursive: true });
+  await writeFile(join(folder, 'mesh_audit.jsonl'), pages());
+  return join(folder, 'mesh_audit.jsonl');
 }

@@ -1,38 +1,46 @@
-import { createHmac } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { once } from 'node:events';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { Worker } from 'node:worker_threads';
 import { upstreamAudit } from '../interop/audit-log.ts';
-import { canonicalJson, float } from '../src/mesh/python-json.ts';
-import { searchRows } from './audit-search.ts';
-import { fill, FLEET_KEY, openAt, sampleRecord, START, timed, withHistory } from './audit-workload.ts';
+import {
+  fill,
+  FLEET_KEY,
+  inScratchFolder,
+  openAt,
+  robotLog,
+  sampleRecord,
+  spelled,
+  timed,
+  withHistory,
+} from './audit-workload.ts';
+import { openBare } from './audit-bare.ts';
 import type { Row } from './row.ts';
 
 const SIZES = {
-  quick: { burst: 1000, singles: 300, verify: 50_000, search: 200_000, runs: 1 },
-  full: { burst: 5000, singles: 2000, verify: 1_000_000, search: 10_000_000, runs: 2 },
+  quick: { burst: 1000, singles: 300, verify: 50_000, runs: 1 },
+  full: { burst: 5000, singles: 2000, verify: 1_000_000, runs: 2 },
 };
 type Sizes = (typeof SIZES)['quick'];
 
 const upstreamIn = (folder: string, ...input: string[]): ReturnType<typeof upstreamAudit> =>
   upstreamAudit('0.5.3', { STRANDS_MESH_AUDIT_DIR: folder, STRANDS_MESH_AUDIT_PSK: FLEET_KEY }, ...input);
-const spelled = (count: number): string => count.toLocaleString('en-US');
 
-export async function auditRows(scale: 'quick' | 'full'): Promise<Row[]> {
+export function auditRows(scale: 'quick' | 'full'): Promise<Row[]> {
   const sizes = SIZES[scale];
-  const root = mkdtempSync(join(tmpdir(), 'allstop-bench-'));
-  try {
-    return [
-      ...(await appendRows(root, sizes)),
-      await verifyRow(root, sizes),
-      await importRow(root, sizes),
-      ...(await searchRows(root, sizes.search)),
-    ];
-  } finally {
-    rmSync(root, { recursive: true, force: true });
+  return inScratchFolder(async (root) => [...(await appendRows(root, sizes)), await verifyRow(root, sizes)]);
+}
+
+async function bareCommits(path: string, count: number, where: 'here' | 'in a thread'): Promise<number[]> {
+  if (where === 'here') {
+    const { commit, close } = openBare(path);
+    return timed(count, (index) => commit(sampleRecord(index))).finally(close);
   }
+  const worker = new Worker(new URL('./audit-bare.ts', import.meta.url), { workerData: path });
+  await once(worker, 'message');
+  return timed(count, (index) => {
+    worker.postMessage(sampleRecord(index));
+    return once(worker, 'message');
+  }).finally(() => worker.terminate());
 }
 
 async function appendRows(root: string, { burst, singles, runs }: Sizes): Promise<Row[]> {
@@ -45,11 +53,16 @@ async function appendRows(root: string, { burst, singles, runs }: Sizes): Promis
   const ours = await timed(singles, (index) => history.recordDurably(sampleRecord(6 * burst + index)));
   await history.close();
 
-  const bare = new Sqlite(join(root, 'bare.db'));
-  bare.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; CREATE TABLE records (body)');
-  const insert = bare.prepare('INSERT INTO records VALUES (?)');
-  const commits = await timed(singles, (index) => insert.run(JSON.stringify(sampleRecord(index))));
-  bare.close();
+  const commits = await bareCommits(join(root, 'bare.db'), singles, 'here');
+  const threaded = await bareCommits(join(root, 'threaded.db'), singles, 'in a thread');
+  const oneAtATime = (baseline: string, baselineMs: number[]): Row => ({
+    work: 'Audit appends to durable, one at a time',
+    baseline,
+    target: 'within 1.5×',
+    oursMs: ours,
+    baselineMs,
+    met: (mine, theirs) => mine.median <= 1.5 * theirs.median,
+  });
   return [
     {
       work: `Audit appends to durable, a burst of ${spelled(burst)}`,
@@ -59,39 +72,9 @@ async function appendRows(root: string, { burst, singles, runs }: Sizes): Promis
       baselineMs: upstream,
       met: (mine, theirs) => mine.median * 20 <= theirs.median,
     },
-    {
-      work: 'Audit appends to durable, one at a time',
-      baseline: 'a bare SQLite commit',
-      target: 'within 1.5×',
-      oursMs: ours,
-      baselineMs: commits,
-      met: (mine, theirs) => mine.median <= 1.5 * theirs.median,
-    },
+    oneAtATime('a bare SQLite commit', commits),
+    oneAtATime('the same in a thread, where it cannot hold up a stop', threaded),
   ];
-}
-
-/** Upstream's writer would take a quarter of an hour over a million rows, so the same rows are made here. */
-async function robotLog(folder: string, rows: number): Promise<string> {
-  function* pages(): Generator<string> {
-    for (let first = 0; first < rows; first += 1000) {
-      yield Array.from({ length: 1000 }, (_, offset) => {
-        const { kind, summary, detail } = sampleRecord(first + offset);
-        const seq = first + offset + 1;
-        const event = kind.replace('.', '_');
-        const row = {
-          ts: float(START / 1000 + seq / 8),
-          event,
-          peer_id: 'arm-1',
-          payload: { summary, ...detail },
-          seq,
-        };
-        return `${canonicalJson({ ...row, sig: createHmac('sha256', FLEET_KEY).update(canonicalJson(row)).digest('hex') })}\n`;
-      }).join('');
-    }
-  }
-  mkdirSync(folder, { recursive: true });
-  await writeFile(join(folder, 'mesh_audit.jsonl'), pages());
-  return join(folder, 'mesh_audit.jsonl');
 }
 
 async function verifyRow(root: string, { verify: count, runs }: Sizes): Promise<Row> {
@@ -116,26 +99,5 @@ async function verifyRow(root: string, { verify: count, runs }: Sizes): Promise<
     oursMs,
     baselineMs,
     met: (mine, theirs) => mine.median * 3 <= theirs.median,
-  };
-}
-
-async function importRow(root: string, { verify }: Sizes): Promise<Row> {
-  const rows = verify * 0.4;
-  async function importOf(count: number): Promise<number[]> {
-    const path = await robotLog(join(root, `log-${count}`), count);
-    return withHistory(join(root, `import-${count}`), (history) =>
-      timed(1, async () => {
-        const { added, verdict, headline } = await history.tasks.importLogs([{ path, name: path }]);
-        if (verdict !== 'intact' || added !== count) throw new Error(headline);
-      }),
-    );
-  }
-  return {
-    work: `Importing a robot's log of ${spelled(rows)} rows`,
-    baseline: 'our own time for a tenth of the rows',
-    target: 'within 12×',
-    oursMs: await importOf(rows),
-    baselineMs: await importOf(rows / 10),
-    met: (mine, tenth) => mine.median <= 12 * tenth.median,
   };
 }

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { Desk, freeEndpoint, spawnAgent } from '../src/cli/agent/test-desk.ts';
+import { Desk, freeEndpoint, spawnAgent, type AgentProcess } from '../src/cli/agent/test-desk.ts';
 import type { RequestArguments, RequestName } from '../src/shared/recovery.ts';
 import type { Row } from './row.ts';
 
@@ -14,11 +14,11 @@ const SIZES = { quick: { count: 1000, runs: 7 }, full: { count: 10_000, runs: 21
 /** Keeps the requests below the agent's rate limit. */
 const PACE_MS = 60;
 
-const fileName = (index: number) => `workspace/part-${Math.floor(index / 100)}/file-${index}`;
+export const fileName = (index: number) => `workspace/part-${Math.floor(index / 100)}/file-${index}`;
 const content = () => `${randomBytes(2048).toString('hex').replace(/.{64}/g, '$&\n')}`;
 
 /** As many versions as files: the first holds them all, and each later one changes one. */
-function seed(gitDir: string, home: string, count: number): void {
+export function seed(gitDir: string, home: string, count: number): void {
   const blob = (index: number, text = content()) =>
     `M 100644 inline ${fileName(index)}\ndata ${text.length}\n${text}\n`;
   const commit = (index: number) =>
@@ -36,6 +36,13 @@ function seed(gitDir: string, home: string, count: number): void {
   git(['init', '-q', '--initial-branch=main']);
   git(['fast-import', '--quiet'], input.join(''));
   git(['read-tree', '--reset', '-u', 'HEAD']);
+}
+
+export async function versioningOn({ child, printed }: AgentProcess): Promise<void> {
+  for (let waited = 0; !printed().includes('Versioning on'); waited += PACE_MS) {
+    ok(waited < 300_000 && child.exitCode === null, printed());
+    await sleep(PACE_MS);
+  }
 }
 
 export async function recoveryRows(scale: 'quick' | 'full'): Promise<Row[]> {
@@ -69,9 +76,7 @@ export async function recoveryRows(scale: 'quick' | 'full'): Promise<Row[]> {
   };
 
   try {
-    for (let waited = 0; !agent.printed().includes('Versioning on'); waited += (await time(async () => {})) + PACE_MS) {
-      ok(waited < 300_000 && agent.child.exitCode === null, agent.printed());
-    }
+    await versioningOn(agent);
     // Git reads a file again at every look until its index is a second younger than the file.
     await sleep(1100);
     const ours = (await ask('listVersions', { limit: 200 })).versions.map(({ id }) => id);
