@@ -11,7 +11,7 @@ import type { ActionInput, ActionName, ActionResults, Bridge, Reply } from '../s
 import type { Summary } from '../src/shared/view.ts';
 import { inTime, waitFor } from './waiting.ts';
 
-declare const window: { allstop: Bridge; latest: Summary };
+declare const window: { allstop: Bridge; latest: Summary; unfollow: () => void };
 
 /** A smaller one serves for profiling on a busy machine. */
 export const LARGE_FLEET = Number(process.env.ALLSTOP_BENCH_PEERS ?? 1000);
@@ -67,21 +67,34 @@ export async function openRig(defer: Defer, { peers, motionHz, taps = [], prepar
     args: ['--data-dir', dataDir],
     env: { ...env, ZENOH_LISTEN: loopback(consolePort) },
     // Chromium's own complaints about a desktop with no bus or GPU begin with its process id.
-    log: (text) => void (/^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(text) || console.error(text)),
+    log: (text) =>
+      void (/libnotify|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(text) || console.error(text)),
   });
   const close = () =>
     inTime('the console to close', endProcess(host.process), 20_000).finally(() => host.process.kill('SIGKILL'));
   defer(close);
   const { page } = host;
-  await page.evaluate(() => void window.allstop.subscribe(({ summary }) => (window.latest = summary)));
+  const follow = (): Promise<void> =>
+    page.evaluate(() => void (window.unfollow = window.allstop.subscribe(({ summary }) => (window.latest = summary))));
+  /** Each subscriber costs the page a copy of every update, so ours is taken away while the page is measured. */
+  async function unobserved<Result>(work: () => Promise<Result>): Promise<Result> {
+    await page.evaluate(() => window.unfollow());
+    return work().finally(follow);
+  }
+  await follow();
 
   const summary = (): Promise<Summary> =>
     inTime(
       'the screen',
       page.evaluate(() => window.latest),
     );
-  const until = (what: string, holds: (shown: Summary) => boolean): Promise<void> =>
-    waitFor(what, () => summary().then((shown) => shown !== undefined && holds(shown)), 100);
+  async function until(what: string, holds: (shown: Summary) => boolean): Promise<void> {
+    let shown: Summary | undefined;
+    await waitFor(what, async () => Boolean((shown = await summary()) && holds(shown)), 100).catch((error: Error) => {
+      const state = [`${shown?.peers.live} peers live`, shown?.stop?.headline, shown?.resumeBlocked];
+      throw new Error(`${error.message} (${state.filter(Boolean).join('; ')})`, { cause: error });
+    });
+  }
   async function act<Name extends ActionName>(name: Name, input?: ActionInput<Name>): Promise<ActionResults[Name]> {
     const call = ([action, given]) => window.allstop[action](given);
     const reply = (await inTime(name, page.evaluate(call, [name, input]))) as Reply<ActionResults[Name]>;
@@ -89,5 +102,18 @@ export async function openRig(defer: Defer, { peers, motionHz, taps = [], prepar
     return reply.value;
   }
   await until('the peers', (shown) => shown.peers.live === peers);
-  return { app: host.app!, page, pid: host.process.pid!, dataDir, env, resumeKey, crowd, summary, until, act, close };
+  return {
+    app: host.app!,
+    page,
+    pid: host.process.pid!,
+    dataDir,
+    env,
+    resumeKey,
+    crowd,
+    summary,
+    until,
+    unobserved,
+    act,
+    close,
+  };
 }

@@ -24,14 +24,17 @@ async function watchFrames(ms: number): Promise<{ framesMs: number[]; longTasksM
 
 function measure(peers: number, seconds: number) {
   return withCleanUp(async (defer) => {
-    const { page, crowd, act, until } = await openRig(defer, { peers, motionHz: 10 });
+    const { page, crowd, act, until, unobserved } = await openRig(defer, { peers, motionHz: 10 });
     await page.getByRole('table', { name: 'Peers' }).waitFor();
     await sleep(3000);
     const [before, startedAt] = [await crowd.order('truth'), performance.now()];
-    const watched = inTime('the frames', page.evaluate(watchFrames, seconds * 1000), seconds * 3000);
-    // Half way, every row changes several times over.
-    const stopped = sleep(seconds * 500).then(() => act('stop'));
-    const [frames] = await Promise.all([watched, stopped]);
+    const [frames] = await unobserved(() =>
+      Promise.all([
+        inTime('the frames', page.evaluate(watchFrames, seconds * 1000), seconds * 3000),
+        // Half way, every row changes several times over.
+        sleep(seconds * 500).then(() => act('stop')),
+      ]),
+    );
     const hz = ((await crowd.order('truth')).motion - before.motion) / peers / ((performance.now() - startedAt) / 1000);
     await until('the stop', ({ stop }) => stop?.outcome === 'confirmed');
     return { ...frames, hz };

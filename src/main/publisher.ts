@@ -7,6 +7,8 @@ import type { AlarmBoard } from './alarms/board.ts';
 /** Often enough to look instant, and seldom enough that drawing never competes with a stop. */
 const LEAST_GAP_MS = 50;
 const HEARTBEAT_MS = 500;
+/** A page takes each update in one task, and a press waits behind it. A stop changes every row at once. */
+export const ROWS_PER_UPDATE = 200;
 
 export interface Scene {
   summary: Summary;
@@ -80,8 +82,17 @@ export class Publisher {
     };
     this.#agents = agents;
     this.#sentAt = performance.now();
-    for (const listener of this.#listeners) listener(update);
+    for (const part of inParts(update)) for (const listener of this.#listeners) listener(part);
     return update;
+  }
+}
+
+/** The parts go one straight after another, so no row is shown any later for it. */
+function* inParts(update: Update): Generator<Update> {
+  const { now, summary, peers } = update;
+  yield { ...update, peers: peers.slice(0, ROWS_PER_UPDATE) };
+  for (let start = ROWS_PER_UPDATE; start < peers.length; start += ROWS_PER_UPDATE) {
+    yield { now, summary, full: false, peers: peers.slice(start, start + ROWS_PER_UPDATE), removedPeers: [] };
   }
 }
 

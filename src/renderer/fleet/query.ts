@@ -14,7 +14,6 @@ const STOP_WORST_FIRST: (StopState | undefined)[] = [
 ];
 
 const SORT_VALUES = {
-  peer: (row) => row.id,
   type: (row) => row.type,
   host: (row) => row.host,
   task: (row) => row.task,
@@ -26,7 +25,7 @@ const SORT_VALUES = {
   stop: (row) => (row.stop?.useHardwareStop ? -1 : STOP_WORST_FIRST.indexOf(row.stop?.state)),
 } satisfies Record<string, (row: PeerRow) => string | number>;
 
-export type Column = keyof typeof SORT_VALUES;
+export type Column = 'peer' | keyof typeof SORT_VALUES;
 
 export interface FleetQuery {
   text: string;
@@ -39,7 +38,7 @@ export interface FleetQuery {
 const collator = new Intl.Collator('en', { numeric: true });
 
 export function compareText(a: string, b: string): number {
-  return collator.compare(a, b);
+  return a === b ? 0 : collator.compare(a, b);
 }
 
 /** A peer that needs a look: not heard, warning, held, out of service, or short of what a stop or resume asked of it. */
@@ -54,17 +53,32 @@ function searchedText({ id, type, host, task, entry }: PeerRow): string {
   return [id, type, host, task, entry?.label, entry?.location, entry?.groups.join(' ')].join(' ').toLowerCase();
 }
 
+let ranks = new Map<string, number>();
+
+/** Each id's place in order. Rows change many times a second and ids seldom do, and comparing text is slow. */
+function ranksOf(rows: readonly PeerRow[]): ReadonlyMap<string, number> {
+  if (rows.some(({ id }) => !ranks.has(id))) {
+    const ids = rows.map(({ id }) => id).sort(compareText);
+    ranks = new Map(ids.map((id, rank) => [id, rank]));
+  }
+  return ranks;
+}
+
 /** The ids to show, in order. Every word of the search must occur somewhere in a row. */
 export function selectPeers(rows: readonly PeerRow[], query: FleetQuery): string[] {
   const words = query.text.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (row: PeerRow): boolean => words.every((word) => searchedText(row).includes(word));
   const direction = query.descending ? -1 : 1;
+  const places = ranksOf(rows);
   return rows
     .filter((row) => (!query.exceptionsOnly || isException(row)) && matches(row))
-    .map((row) => ({ id: row.id, value: SORT_VALUES[query.sortBy](row) }))
+    .map((row) => {
+      const rank = places.get(row.id) ?? 0;
+      return { id: row.id, rank, value: query.sortBy === 'peer' ? rank : SORT_VALUES[query.sortBy](row) };
+    })
     .sort((a, b) => {
       const order = typeof a.value === 'number' ? a.value - Number(b.value) : compareText(a.value, String(b.value));
-      return direction * order || compareText(a.id, b.id);
+      return direction * order || a.rank - b.rank;
     })
     .map(({ id }) => id);
 }
