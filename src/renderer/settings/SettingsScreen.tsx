@@ -53,23 +53,28 @@ export function SettingsScreen(): ReactNode {
         <Failure error={error ?? saved.error} />
         {settings && (
           <>
-            {adding ? (
-              <AddFleetForm
-                onDone={() => {
-                  setAdding(false);
-                  saved.refresh();
-                }}
-              />
-            ) : (
-              <ConnectForm
-                key={settings.dataDir}
-                settings={settings}
-                onSaved={() => {
-                  refresh();
-                  saved.refresh();
-                }}
-              />
-            )}
+            <div className="stack">
+              {adding ? (
+                <AddFleetForm
+                  onDone={() => {
+                    setAdding(false);
+                    saved.refresh();
+                  }}
+                />
+              ) : (
+                <ConnectForm
+                  key={settings.dataDir}
+                  settings={settings}
+                  onSaved={() => {
+                    refresh();
+                    saved.refresh();
+                  }}
+                />
+              )}
+              <WebhookCard key={`${settings.dataDir}/webhook`} />
+              <BackupCard demo={settings.demo} />
+              <SupportCard />
+            </div>
             <div className="stack">
               <SignInCard />
               {saved.value && saved.value.fleets.length > 0 && (
@@ -87,10 +92,7 @@ export function SettingsScreen(): ReactNode {
                 <ResumeCredential key={settings.dataDir} settings={settings} onSaved={refresh} />
               )}
               <Operators demo={settings.demo} settings={settings} onSaved={refresh} />
-              <WebhookCard key={`${settings.dataDir}/webhook`} />
               <DesktopCard />
-              <BackupCard demo={settings.demo} />
-              <SupportCard />
             </div>
           </>
         )}
