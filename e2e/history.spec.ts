@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
+import { openWorkstation } from '../src/main/workstation.ts';
 import { expect, test, type RunningConsole } from './support/fixture.ts';
 import { ALLSTOP, endProcess } from './support/hosts.ts';
 import {
@@ -37,6 +38,12 @@ async function checkLooks(page: Page, view: string) {
   }
   await stopControl(page).click({ trial: true });
 }
+
+const open = (dir: string) =>
+  openWorkstation(dir, { ALLSTOP_KEY_STORE: 'file', ALLSTOP_OPERATOR: 'night-shift' }).history;
+
+const sidewaysScroll = (page: Page, pane: string) =>
+  page.getByRole('group', { name: `${pane}, contents` }).evaluate((part) => part.scrollWidth - part.clientWidth);
 
 async function openLatestIncident(page: Page) {
   await openScreen(page, 'Incidents');
@@ -92,6 +99,7 @@ test('a stop leads to its incident, to playback, and to a bundle that an empty f
   const bundle = await exportAs(allstop, 'Evidence bundle');
   const publicKey = (await region(page, 'Export').getByRole('code').textContent())!;
   await checkLooks(page, 'export');
+  expect(await sidewaysScroll(page, 'Export')).toBe(0);
   expect(readFileSync(await exportAs(allstop, 'Printable report'), 'utf8')).toContain('left in the &');
 
   await button(page, 'Play back').click();
@@ -134,6 +142,89 @@ test('a stop leads to its incident, to playback, and to a bundle that an empty f
   await check.getByLabel('Bundle file').setInputFiles(`${bundle}.altered`);
   await button(check, 'Verify the bundle').click();
   await expect(check.getByRole('status')).toContainText('changed since it was signed');
+});
+
+test("a near miss is marked, played back, reviewed, and joined by another console's evidence", async ({ allstop }) => {
+  test.setTimeout(240_000);
+  const { page, dataDir } = allstop;
+  const theirs = open(join(dataDir, 'theirs'));
+  await demoIsLive(page);
+  const peer = await movingPeer(page);
+  await openScreen(page, 'Incidents');
+  await button(page, 'Mark a near miss').click();
+  await page.getByLabel('What happened').fill('Swung <wide> of the fence');
+  await checkLooks(page, 'mark');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('heading', { name: 'Near miss', exact: true })).toBeVisible();
+  await expect(page.getByText(/^Kept \d.* of the fleet's state\.$/)).toBeVisible();
+  await expect(page.getByRole('figure', { name: `${peer} ` })).toContainText('at the mark');
+  await page.screenshot({ path: test.info().outputPath('near-miss.png') });
+
+  const review = region(page, 'Review');
+  const enter = async (label: string, text: string) => {
+    await review.getByLabel(label, { exact: true }).fill(text);
+    await page.keyboard.press('Enter');
+    await expect(review.getByText(text, { exact: true })).toBeVisible();
+  };
+  await expect(button(review, 'Sign off')).toBeDisabled();
+  await enter('Cause', 'Fence was moved');
+  await enter('New action', 'Bolt it down');
+  await review.getByRole('checkbox').click();
+  await expect(review.getByRole('checkbox')).toBeChecked();
+  await button(review, 'Sign off').click();
+  await expect(review.getByRole('status')).toHaveText(/^Signed off by /);
+  await button(review, 'Edit the cause').click();
+  await enter('Cause', 'Fence was never fixed');
+  await expect(review.getByRole('status')).toContainText(/^Changed after sign-off.*Fence was never fixed/);
+
+  const bundle = join(dataDir, 'theirs.bundle.jsonl');
+  theirs.record({ kind: 'peer.lost', severity: 'warning', summary: `${peer} was lost`, peer });
+  await theirs.tasks.export({ format: 'bundle', filter: { text: '' } }, bundle);
+  const { publicKey } = await theirs.tasks.keys();
+  await theirs.close();
+  await button(page, "Merge another console's bundle").click();
+  const merge = region(page, 'Merge a bundle');
+  await merge.getByLabel('Evidence bundle').setInputFiles(bundle);
+  await button(merge, 'Verify and merge').click();
+  await expect(merge.getByRole('alert')).toContainText('No public key was given');
+  await merge.getByLabel("That console's public key").fill(publicKey);
+  await button(merge, 'Verify and merge').click();
+  await expect(merge.getByRole('status')).toContainText('Merged 1 record.');
+  await expect(region(page, 'What happened')).toContainText(/clocks may differ.*\[From night-shift on .+ was lost/);
+  await checkLooks(page, 'merged');
+  await button(merge, 'Verify and merge').click();
+  await expect(merge.getByRole('status')).toContainText('Nothing new');
+
+  await button(page, 'Play back').click();
+  await page.getByRole('slider', { name: 'Time since the mark' }).press('End');
+  await expect(region(page, 'Playback')).toContainText('No stop was held');
+  await expect(peerRow(page, peer)).toBeVisible();
+  await button(page, 'Incident').click();
+  await button(page, 'All incidents').click();
+  await expect(page.getByRole('table', { name: 'Incidents' })).toContainText(/Near miss Swung <wide>.*Changed after/);
+});
+
+test('a drill says so in the list and on its page, and the peer filter follows a rename', async ({
+  launch,
+  dataDir,
+}) => {
+  const history = open(join(dataDir, 'demo'));
+  const add = (kind: string, rest: object) => history.record({ kind, severity: 'info', summary: kind, ...rest });
+  add('stop.pressed', { incident: 'one', detail: { stopId: 'one', drill: true } });
+  add('peer.lost', { peer: 'old-id', summary: 'Lost under its old id' });
+  add('peer.renamed', { peer: 'new-id', detail: { from: 'old-id' } });
+  await history.close();
+  const { page } = await launch({ demo: true });
+  await openScreen(page, 'Incidents');
+  await expect(page.getByRole('table', { name: 'Incidents' })).toContainText('Drill');
+  await openLatestIncident(page);
+  await expect(page.getByRole('heading', { name: 'Drill', exact: true })).toBeVisible();
+  await expect(page.getByText('This was a drill')).toBeVisible();
+  await openScreen(page, 'History');
+  await expect(kindCells(page, 'console.started')).toHaveCount(1);
+  await page.getByLabel('Peer', { exact: true }).selectOption('new-id');
+  await expect(kindCells(page, 'console.started')).toHaveCount(0);
+  await expect(records(page)).toContainText('Lost under its old id');
 });
 
 test('a download overwrites nothing, and one that cannot be saved says so @electron', async ({ allstop }) => {

@@ -59,6 +59,11 @@ export class Capture {
     await this.#guarded(this.#look().then(() => this.#write(Infinity)));
   }
 
+  /** Any part of the last minute, as a gzipped `CapturePiece`. */
+  pack({ from, to }: { from: number; to: number }, readingsPerSecond?: number): Promise<Buffer> {
+    return packPiece(this.#memory, (peer) => this.#source.motion(peer, from, to), { from, to }, readingsPerSecond);
+  }
+
   #tick(): void {
     this.#noticeStops();
     if (performance.now() >= this.#lookDueAt)
@@ -116,11 +121,8 @@ export class Capture {
 
   async #writePiece(incident: string, recording: Recording, from: number, to: number): Promise<void> {
     const { history, consoleId } = this.#source;
-    const admit = (why: string): void => {
-      const summary = `The fleet's state was not kept: ${why}`;
-      history.record({ kind: 'incident.uncaptured', severity: 'warning', summary, incident });
-    };
-    const content = await packPiece(this.#memory, (peer) => this.#source.motion(peer, from, to), { from, to });
+    const admit = (why: string): void => recordUncaptured(history, incident, why);
+    const content = await this.pack({ from, to });
     try {
       await history.attach({ incident, name: captureName(from, consoleId), mediaType: 'application/gzip', content });
     } catch (error) {
@@ -131,6 +133,11 @@ export class Capture {
     recording.bytes += content.length;
     if (recording.bytes >= MAX_INCIDENT_BYTES) admit('this incident has reached its 32 MiB, so no more is added.');
   }
+}
+
+export function recordUncaptured(history: Pick<History, 'record'>, incident: string | undefined, why: string): void {
+  const summary = `The fleet's state was not kept: ${why}`;
+  history.record({ kind: 'incident.uncaptured', severity: 'warning', summary, incident });
 }
 
 function waitAfter(pieces: number): number {

@@ -1,9 +1,11 @@
-/** What a console does for the history while it is on the mesh: it captures each stop, and serves as a witness. */
+/** What a console does for the history while it is on the mesh: it keeps the fleet's state, and serves as a witness. */
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { WitnessDesk } from '../../mesh/witness/desk.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { peerRow } from '../fleet/peer-view.ts';
+import { RecentWriter } from '../near-miss/recent-writer.ts';
+import { RecentFleet } from '../near-miss/recent.ts';
 import type { Station } from '../station.ts';
 import { Capture } from './capture.ts';
 
@@ -25,6 +27,7 @@ export function keepEvidence(station: Station): Evidence {
       history.recordSample('witness.failed', { kind: 'witness.failed', severity: 'warning', summary });
     },
   });
+  const fault = (error: unknown): void => station.fault(error);
   const capture = new Capture({
     consoleId,
     history,
@@ -39,7 +42,8 @@ export function keepEvidence(station: Station): Evidence {
       link: view.link().state,
       stop: view.stop && { outcome: view.stop.outcome, headline: view.stop.headline },
     }),
-    fault: (error): void => station.fault(error),
+    fault,
   });
-  return { witness, close: () => Promise.all([capture.close(), witness.close()]) };
+  const recent = new RecentWriter({ recent: new RecentFleet(workstation.dir), capture, history, fault });
+  return { witness, close: () => Promise.all([capture.close(), recent.close(), witness.close()]) };
 }

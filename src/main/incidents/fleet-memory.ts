@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PeerRow } from '../../shared/fleet.ts';
 import type { CapturedPeer, Look } from '../../shared/history-capture.ts';
 
-const DEPTH_MS = 60_000;
+export const DEPTH_MS = 60_000;
 /** Health changes with every report, so by itself it earns a new row only this often. */
 const HEALTH_MS = 5000;
 const HEALTH = new Set<string>(['batteryPct', 'cpuLoad', 'memoryPct', 'hottestC']);

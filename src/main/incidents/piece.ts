@@ -29,6 +29,7 @@ export async function packPiece(
   memory: FleetMemory,
   motionOf: (peer: string) => Trend,
   { from, to }: Pick<CapturePiece, 'from' | 'to'>,
+  readingsPerSecond = READINGS_PER_SECOND,
 ): Promise<Buffer> {
   const looks = memory.looks(from, to);
   const [urgent, others]: [string[], string[]] = [[], []];
@@ -45,7 +46,7 @@ export async function packPiece(
     const changes = memory.changes(id, from, to);
     if (changes.length === 0) return;
     const motion = motionOf(id);
-    const stepMs = Math.min(LONGEST_STEP_MS, (1000 * ids.length * (motion.series.length + 1)) / READINGS_PER_SECOND);
+    const stepMs = Math.min(LONGEST_STEP_MS, (1000 * ids.length * (motion.series.length + 1)) / readingsPerSecond);
     const peer: CapturedPeer = { id, changes, motion: thin(motion, stepMs) };
     const text = Buffer.from(`${bytes === 0 ? '' : ','}${JSON.stringify(peer)}`);
     if (bytes + text.length > MAX_PIECE_BYTES) omitted++;

@@ -1,12 +1,11 @@
 import { ArrowLeft, Download, List, Play } from 'lucide-react';
 import { useCallback, useMemo, useState, type ReactNode } from 'react';
 import type { IncidentDetail } from '../../shared/history-views.ts';
-import type { HistoryRecord } from '../../shared/history.ts';
+import { INCIDENT_KIND } from '../../shared/incident-words.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { browse } from '../history/browsing.ts';
 import { ExportPane } from '../history/ExportPane.tsx';
-import { describeGaps, formatSpan, SEVERITY } from '../history/looks.ts';
 import { RecordPane } from '../history/RecordPane.tsx';
 import { Playback } from '../playback/Playback.tsx';
 import { useRecording } from '../playback/use-recording.ts';
@@ -15,78 +14,16 @@ import { formatExactTime } from '../ui/format.ts';
 import { Field, Form, SearchBox, textOf } from '../ui/forms.tsx';
 import { Card, Scroller, Toolbar } from '../ui/layout.tsx';
 import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
-import { Status } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
 import { Lanes } from './Lanes.tsx';
-import { formatOffset, lookOf, OUTCOME } from './looks.ts';
+import { MergePane } from './MergePane.tsx';
 import { MotionPlot } from './MotionPlot.tsx';
+import { Overview } from './Overview.tsx';
+import { ReviewCard } from './ReviewCard.tsx';
 import { shownIncident } from './route.ts';
-import { Some } from './Some.tsx';
+import { Events, Timeline } from './Timeline.tsx';
 
 const REFRESH_MS = 2000;
-
-function Overview({ incident }: { incident: IncidentDetail }): ReactNode {
-  const { openedAt, openedBy, outcome, headline, releasedAt, resumedBy, resumeReason, gaps } = incident;
-  const unheard = gaps.filter(({ from, to }) => to > openedAt && from < (releasedAt ?? Infinity));
-  const answers: [question: string, answer: ReactNode, more: string][] = [
-    ['Stopped by', <Text key="by">{openedBy ?? 'Unknown'}</Text>, formatExactTime(openedAt)],
-    ['Did it stop?', <Status key="outcome" look={lookOf(OUTCOME, outcome)} />, headline ?? ''],
-    releasedAt === null
-      ? ['Resumed by', 'Not released', 'No release has been recorded.']
-      : ['Resumed by', <Text key="by">{resumedBy ?? 'Unknown'}</Text>, resumeReason ?? 'No reason was recorded here.'],
-    releasedAt === null
-      ? ['Held for', '–', '']
-      : ['Held for', formatSpan(releasedAt - openedAt), `until ${formatExactTime(releasedAt)}`],
-  ];
-  return (
-    <>
-      <dl className="card answers">
-        {answers.map(([question, answer, more]) => (
-          <div key={question}>
-            <dt className="sub">{question}</dt>
-            <dd className="lead">{answer}</dd>
-            <dd>
-              <Text>{more}</Text>
-            </dd>
-          </div>
-        ))}
-      </dl>
-      {unheard.length > 0 && <Notice tone="medium">{describeGaps(unheard)}.</Notice>}
-    </>
-  );
-}
-
-interface EventsProps {
-  records: HistoryRecord[];
-  openedAt: number;
-  onOpen: (seq: number) => void;
-}
-
-function Events({ records, openedAt, onOpen }: EventsProps): ReactNode {
-  if (records.length === 0) return <p className="muted">None.</p>;
-  return (
-    <Some items={records} step={20}>
-      {(shown) => (
-        <ul className="events">
-          {shown.map(({ seq, at, severity, summary, actor, peer }) => (
-            <li key={seq}>
-              <button type="button" title={formatExactTime(at)} onClick={() => onOpen(seq)}>
-                <span className="muted">{formatOffset(at - openedAt)}</span>
-                <Status look={SEVERITY[severity]} />
-                <span>
-                  <Text>{summary}</Text>{' '}
-                  <small>
-                    <Text>{actor ?? peer ?? ''}</Text>
-                  </small>
-                </span>
-              </button>
-            </li>
-          ))}
-        </ul>
-      )}
-    </Some>
-  );
-}
 
 function Notes({ incident, onAdded }: { incident: IncidentDetail; onAdded: () => void }): ReactNode {
   const adding = useAction();
@@ -125,7 +62,7 @@ function Notes({ incident, onAdded }: { incident: IncidentDetail; onAdded: () =>
 
 export function IncidentPage({ id }: { id: string }): ReactNode {
   const [playing, setPlaying] = useState(false);
-  const [pane, setPane] = useState<'export' | number | null>(null);
+  const [pane, setPane] = useState<'export' | 'merge' | number | null>(null);
   const [search, setSearch] = useState('');
   const {
     value: incident,
@@ -136,6 +73,7 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
     REFRESH_MS,
   );
   const { recording, problems, loading } = useRecording(incident);
+  const isNearMiss = incident?.kind === 'near-miss';
   const stopTimes = incident?.milestones
     .filter(({ kind, severity }) => (kind === 'stop.pressed' || kind === 'stop.heard') && severity === 'critical')
     .map(({ at }) => at);
@@ -149,7 +87,7 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
   return (
     <>
       <div className="screen incident">
-        <Toolbar title="Incident">
+        <Toolbar title={incident && incident.kind !== 'stop' ? INCIDENT_KIND[incident.kind] : 'Incident'}>
           <button type="button" className="button" onClick={() => shownIncident.set(null)}>
             <ArrowLeft />
             All incidents
@@ -178,8 +116,8 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
           {incident && (
             <>
               <Overview incident={incident} />
-              <Lanes incident={incident} lanes={incident.lanes.filter(({ peer }) => isWanted(peer))} />
-              <Card title="Motion around the stop">
+              {!isNearMiss && <Lanes incident={incident} lanes={incident.lanes.filter(({ peer }) => isWanted(peer))} />}
+              <Card title={isNearMiss ? 'Motion around the near miss' : 'Motion around the stop'}>
                 {problems.map((problem) => (
                   <Failure key={problem} error={problem} />
                 ))}
@@ -187,6 +125,7 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
                   <MotionPlot
                     recording={recording}
                     stops={stops}
+                    isNearMiss={isNearMiss}
                     releasedAt={incident.releasedAt}
                     isWanted={isWanted}
                   />
@@ -194,7 +133,7 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
                   <p className="muted">
                     {loading
                       ? 'Reading what was recorded…'
-                      : "Nothing is recorded. An open console keeps the peers' state a few seconds after a stop."}
+                      : `Nothing is recorded.${isNearMiss ? '' : " An open console keeps the peers' state a few seconds after a stop."}`}
                   </p>
                 )}
                 {recording && recording.omitted > 0 && (
@@ -202,10 +141,9 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
                 )}
               </Card>
               <div className="columns">
-                <Card title="What happened">
-                  <Events records={incident.milestones} openedAt={incident.openedAt} onOpen={setPane} />
-                </Card>
+                <Timeline incident={incident} onOpen={setPane} onMerge={() => setPane('merge')} />
                 <div className="stack">
+                  <ReviewCard incident={incident} onChanged={refresh} />
                   <Card title="Alerts">
                     <Events records={incident.alerts} openedAt={incident.openedAt} onOpen={setPane} />
                   </Card>
@@ -217,6 +155,7 @@ export function IncidentPage({ id }: { id: string }): ReactNode {
         </Scroller>
       </div>
       {typeof pane === 'number' && <RecordPane seq={pane} onClose={() => setPane(null)} />}
+      {pane === 'merge' && <MergePane incident={id} onClose={() => setPane(null)} />}
       {pane === 'export' && <ExportPane filter={{ text: '', incident: id }} onClose={() => setPane(null)} />}
     </>
   );

@@ -3,6 +3,7 @@ import { memo, useEffect, useLayoutEffect, useMemo, useState, type ReactNode } f
 import type { IncidentDetail } from '../../shared/history-views.ts';
 import { FleetScreen } from '../fleet/FleetScreen.tsx';
 import { GAP_CAUSE } from '../history/looks.ts';
+import { KindTag } from '../incidents/KindTag.tsx';
 import { formatOffset, OUTCOME } from '../incidents/looks.ts';
 import { Moments, Ticks } from '../incidents/MotionPlot.tsx';
 import { liveStore, StoreContext } from '../state/hooks.ts';
@@ -29,10 +30,12 @@ interface Props {
 }
 
 /** The fleet view at a past moment. Everything outside this frame, the stop above all, stays live. */
-export function Playback({ incident: { openedAt, releasedAt, gaps }, recording, stops, onBack }: Props): ReactNode {
+export function Playback({ incident, recording, stops, onBack }: Props): ReactNode {
+  const { kind, openedAt, releasedAt, gaps } = incident;
+  const isNearMiss = kind === 'near-miss';
   const { axis } = recording;
   const [store] = useState(() => new ViewStore());
-  const [time, setTime] = useState(Math.max(openedAt - LEAD_MS, recording.looks[0]?.at ?? 0));
+  const [time, setTime] = useState(Math.min(axis.to, Math.max(openedAt - LEAD_MS, recording.looks[0]?.at ?? 0)));
   const [wantsPlay, setWantsPlay] = useState(false);
   const [speed, setSpeed] = useState(1);
   const playing = wantsPlay && time < axis.to;
@@ -58,6 +61,7 @@ export function Playback({ incident: { openedAt, releasedAt, gaps }, recording, 
       <div className="playback-bar">
         <Rewind />
         <strong>Playback, not live</strong>
+        <KindTag kind={kind} />
         <time>{formatExactTime(time)}</time>
         <span className="line">Read-only. The stop and the alarms above are live.</span>
         <button type="button" className="button push" onClick={onBack}>
@@ -88,11 +92,11 @@ export function Playback({ incident: { openedAt, releasedAt, gaps }, recording, 
         </button>
         <div className="scrubber">
           <div className="plot" aria-hidden>
-            <Moments axis={axis} gaps={recording.gaps} stops={stops} releasedAt={releasedAt} />
+            <Moments axis={axis} gaps={recording.gaps} stops={stops} isNearMiss={isNearMiss} releasedAt={releasedAt} />
           </div>
           <input
             type="range"
-            aria-label="Time since the stop"
+            aria-label={isNearMiss ? 'Time since the mark' : 'Time since the stop'}
             aria-valuetext={formatOffset(time - openedAt)}
             min={Math.floor((axis.from - openedAt) / STEP_MS) * STEP_MS}
             max={Math.ceil((axis.to - openedAt) / STEP_MS) * STEP_MS}
@@ -100,7 +104,7 @@ export function Playback({ incident: { openedAt, releasedAt, gaps }, recording, 
             value={time - openedAt}
             onChange={(event) => setTime(openedAt + event.target.valueAsNumber)}
           />
-          <Ticks axis={axis} stopAt={openedAt} />
+          <Ticks axis={axis} stopAt={openedAt} isNearMiss={isNearMiss} />
         </div>
         <b className="offset">{formatOffset(time - openedAt)}</b>
       </div>
@@ -112,7 +116,9 @@ export function Playback({ incident: { openedAt, releasedAt, gaps }, recording, 
       {!fleet && (
         <Empty icon={EarOff} title="Nothing was recorded at this moment">
           <p>
-            {cause ? `At this time ${GAP_CAUSE[cause]}.` : "The peers' state is kept for 30 s either side of a stop."}
+            {cause
+              ? `At this time ${GAP_CAUSE[cause]}.`
+              : `The peers' state is kept for ${isNearMiss ? 'up to 15 minutes before a marking' : '30 s either side of a stop'}.`}
           </p>
         </Empty>
       )}

@@ -1,12 +1,12 @@
 import { useEffect, useMemo, useRef, useState } from 'react';
-import { isCaptureName, type CapturePiece } from '../../shared/history-capture.ts';
+import { captureStart, isCaptureName, type CapturePiece } from '../../shared/history-capture.ts';
 import type { IncidentDetail } from '../../shared/history-views.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { bridge } from '../bridge.ts';
 import { download } from '../history/transfer.ts';
 import { joinPieces, type Recording } from './recording.ts';
 
-/** Of JSON. Only a flood of stops comes near it, and the page must stay able to take a press of stop. */
+/** Of JSON. Only a flood of stops, or a near miss in a huge fleet, comes near it, and the page must stay able to take a press of stop. */
 const MAX_LOADED_BYTES = 64 * 1024 * 1024;
 const TOO_LONG = 'This recording is too long to show whole. An export holds the rest.';
 
@@ -26,7 +26,12 @@ export function useRecording(incident: IncidentDetail | null): {
   loading: boolean;
 } {
   const { id = '', openedAt = 0, attachments = [] } = incident ?? {};
-  const names = attachments.flatMap(({ name }) => (isCaptureName(name) ? name : [])).join('/');
+  // Nearest first, so that a recording that is too long loses its far ends.
+  const distance = (name: string): number => Math.abs(captureStart(name) - openedAt);
+  const names = attachments
+    .flatMap(({ name }) => (isCaptureName(name) ? name : []))
+    .sort((a, b) => distance(a) - distance(b))
+    .join('/');
   const cache = useRef(new Map<string, Promise<Loaded>>());
   const [loaded, setLoaded] = useState<Loaded[]>([]);
 

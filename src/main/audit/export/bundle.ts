@@ -13,7 +13,7 @@ import { Refusal } from '../../../shared/refusal.ts';
 import type { JobContext } from '../job-context.ts';
 import { describeFilter } from '../../../shared/history-filter.ts';
 import type { ExportSource } from './source.ts';
-import { withTime } from './tables.ts';
+import { jsonLine, withTime } from './tables.ts';
 
 const FORMAT = 'allstop-bundle-1';
 /** The header and the signature each fit in this many bytes. */
@@ -31,7 +31,6 @@ const headerSchema = z.object({
 const trailerSchema = z.object({ records: z.int(), attachments: z.int(), sha256: z.string(), signature: z.string() });
 type Trailer = z.infer<typeof trailerSchema>;
 
-const line = (value: unknown): string => `${JSON.stringify(value)}\n`;
 const statement = ({ records, attachments, sha256 }: Omit<Trailer, 'signature'>): string =>
   `${FORMAT}\n${records}\n${attachments}\n${sha256}`;
 
@@ -42,7 +41,7 @@ export async function* bundle(
 ): AsyncGenerator<string> {
   const digest = createHash('sha256');
   const signed = (value: unknown): string => {
-    const text = line(value);
+    const text = jsonLine(value);
     digest.update(text);
     return text;
   };
@@ -67,7 +66,7 @@ export async function* bundle(
     }
   }
   const totals = { records: source.total, attachments, sha256: digest.digest('hex') };
-  yield line({ ...totals, signature: signText(statement(totals), key) });
+  yield jsonLine({ ...totals, signature: signText(statement(totals), key) });
 }
 
 export interface BundleRequest {
@@ -116,7 +115,7 @@ export async function checkBundle({ step }: JobContext, { path, publicKey }: Bun
     return broken('The bundle does not end with its signature. It was cut short or added to.');
   // The last line is outside the hash, so it must be exactly what would have been written.
   const exact =
-    lastLine.toString() === line(trailer) &&
+    lastLine.toString() === jsonLine(trailer) &&
     Buffer.from(trailer.signature, 'base64url').toString('base64url') === trailer.signature;
 
   const digest = createHash('sha256');

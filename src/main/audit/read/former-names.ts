@@ -15,13 +15,16 @@ export function formerNames(connection: Connection, peer: string): FormerName[] 
     `SELECT detail ->> 'from' AS "from", peer AS "to", ${AT} AS at FROM records INDEXED BY by_kind
     WHERE kind = 'peer.renamed' AND origin IS NULL ORDER BY position DESC`,
   );
-  const names: FormerName[] = [{ name: peer, from: 0, to: Infinity }];
+  const names: FormerName[] = [];
+  let following: string | null = peer;
   for (const { from, to, at } of renames) {
-    const during = (id: string): FormerName | undefined =>
-      names.find((known) => known.name === id && known.from <= at && at <= known.to);
-    const handedOn = during(from);
-    if (handedOn && handedOn !== names[0]) handedOn.from = at + 1;
-    else if (during(to) && names.length <= MAX_FORMER_NAMES) names.push({ name: from, from: 0, to: at });
+    // A peer is heard under its new id before the rename is recorded, so an id counts from when it was last given up.
+    for (const known of names) if (known.name === from) known.from ||= at + 1;
+    // Whatever came before an earlier owner gave the id up is that owner's past.
+    if (from === following) following = null;
+    if (to !== following || names.length >= MAX_FORMER_NAMES) continue;
+    names.push({ name: from, from: 0, to: at });
+    following = from;
   }
-  return names.slice(1);
+  return names;
 }
