@@ -167,7 +167,7 @@ export interface IncidentDetail extends Incident {
   milestones: HistoryRecord[];
   alerts: HistoryRecord[];
   notes: HistoryRecord[];
-  /** What other consoles recorded, on their own clocks, leaving out single peers' answers. */
+  /** What other consoles recorded, on their own clocks, leaving out what is routine. */
   merged: HistoryRecord[];
   merges: Merge[];
   attachments: Attachment[];

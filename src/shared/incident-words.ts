@@ -10,6 +10,9 @@ export const INCIDENT_KIND: Record<IncidentKind, string> = {
   'near-miss': 'Near miss',
 };
 
+/** Starts the summary of a record that changes an incident which has been signed off. */
+export const AFTER_SIGN_OFF = 'After sign-off: ';
+
 export const isDrill = (kind: IncidentKind): boolean => kind === 'drill' || kind === 'drill-turned-real';
 
 function length(ms: number): string {

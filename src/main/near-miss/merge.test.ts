@@ -22,6 +22,7 @@ const stop = (kind, at, state, { incident = 'stop-1', peer = 'arm-1' } = {}) => 
   note(`${peer} ${state}`, {
     kind: 'stop.peer',
     at: at + 50,
+    severity: state === 'stopped' ? 'info' : 'critical',
     incident,
     peer,
     detail: { state },
@@ -73,6 +74,7 @@ test('a merge adds labelled entries once, and never changes what this console sa
   const back = await exported(day, 'bundle', { incident: 'stop-1' });
   expect(back.text).toContain('arm-1 stopped');
   expect(await merge(night, back)).toMatchObject({ added: 4, leftOut: 4 });
+  expect((await detailOf(night)).merged.map(({ summary }) => summary).join()).toContain('] arm-1 no-answer');
   await expect(merge(day, back)).rejects.toThrow('this very history');
   expect((await day.history.tasks.verify()).verdict).toBe('intact');
 });

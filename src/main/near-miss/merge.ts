@@ -6,7 +6,7 @@ import { hash } from 'node:crypto';
 import { publicKeyOf } from '../../mesh/witness/checkpoint.ts';
 import { RECENT_MS } from '../../shared/history-capture.ts';
 import type { Incident, MergeReport } from '../../shared/history-views.ts';
-import { describeMerge } from '../../shared/incident-words.ts';
+import { AFTER_SIGN_OFF, describeMerge } from '../../shared/incident-words.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { toEntry, type Entry } from '../audit/entry.ts';
@@ -78,7 +78,7 @@ async function merge(connection: Connection, context: JobContext, request: Merge
   const notice = toEntry({
     kind: 'incident.merged',
     severity: signOff || source.doubts.length > 0 ? 'warning' : 'info',
-    summary: signOff ? `After sign-off: ${headline}` : headline,
+    summary: signOff ? AFTER_SIGN_OFF + headline : headline,
     actor: request.actor,
     incident: incident.id,
     detail,

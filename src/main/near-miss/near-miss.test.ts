@@ -79,10 +79,13 @@ test('a review only adds records, shows a change after sign-off, and needs the s
     actions: [{ text: 'replace it', state: 'done' }, { state: 'open' }],
     signOff: {
       by: 'shift-lead',
-      changes: [{ summary: 'After sign-off: Cause changed to: wrong payload' }, { summary: 'weighed it' }],
+      changes: [{ summary: 'Cause changed to: wrong payload' }, { summary: 'weighed it' }],
     },
   });
-  expect(await day.do('searchHistory', { kinds: ['incident.cause'] })).toHaveLength(2);
+  expect(await day.do('searchHistory', { kinds: ['incident.cause'] })).toMatchObject([
+    { summary: 'After sign-off: Cause changed to: wrong payload' },
+    { summary: 'Cause: worn brake' },
+  ]);
   const out = join(scratchDir(), 'report.html');
   await world.run(['audit', 'export', '--incident', 'last', '--format', 'html', '--out', out]);
   expect(readFileSync(out, 'utf8')).toMatch(/<h1>Near miss[^]*Changed after sign-off[^]*Action 1, done[^]*worn brake/);

@@ -1,6 +1,7 @@
 /** Writes an incident's review. Nothing is ever edited: each change is one more record. */
 import type { ActionArguments } from '../../shared/contract.ts';
 import type { Review } from '../../shared/history-views.ts';
+import { AFTER_SIGN_OFF } from '../../shared/incident-words.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { Workstation } from '../workstation.ts';
 
@@ -24,7 +25,7 @@ async function change(
   const made = decide(review);
   if (!made) return;
   const late = review.signOff !== null && made.kind !== 'incident.signed-off';
-  const summary = late ? `After sign-off: ${made.summary}` : made.summary;
+  const summary = late ? AFTER_SIGN_OFF + made.summary : made.summary;
   await history.recordDurably({ ...made, summary, severity: late ? 'warning' : 'info', actor, incident });
 }
 

@@ -44,12 +44,12 @@ function Words({ label, submit, initial, onCancel, pending, onSave }: WordsProps
   );
 }
 
-function Said({ remark, note = '' }: { remark: Remark; note?: string }): ReactNode {
+function Said({ name, remark }: { name: string; remark: Remark }): ReactNode {
   return (
     <span>
-      <Text>{remark.text}</Text>
+      <b>{name}:</b> <Text>{remark.text}</Text>
       <small className="block">
-        <Text>{note + byline(remark)}</Text>
+        <Text>{byline(remark)}</Text>
       </small>
     </span>
   );
@@ -108,7 +108,7 @@ export function ReviewCard({ incident, onChanged }: { incident: IncidentDetail; 
     return (
       <div key={number} className="review-line" data-state={state}>
         <Choice type="checkbox" checked={state === 'done'} onChange={() => set(state === 'done' ? 'open' : 'done')}>
-          <Said remark={action} note={`Action ${number}, ${state}: `} />
+          <Said remark={action} name={`Action ${number}${state === 'dropped' ? ', dropped' : ''}`} />
         </Choice>
         <Small does="Edit" to={name} onClick={() => setEditing(number)} />
         {state === 'dropped' ? (
@@ -129,7 +129,7 @@ export function ReviewCard({ incident, onChanged }: { incident: IncidentDetail; 
       )}
       {cause && editing !== 'cause' && (
         <div className="review-line inset">
-          <Said remark={cause} note="Cause: " />
+          <Said remark={cause} name="Cause" />
           <Small does="Edit" to="the cause" onClick={() => setEditing('cause')} />
         </div>
       )}

@@ -128,7 +128,7 @@ export function incidentDetail(connection: Connection, query: { incident: string
       lanes.set(record.peer, lane);
       extend(lane, record, parseDetail(detail), record.at - incident.openedAt);
     }
-    const list = listFor(record.kind, lookBack !== null);
+    const list = listFor(record, lookBack !== null);
     if (list && lists[list].push(record) > MAX_LISTED) lists[list].shift();
   }
   const settled = (lane: Lane): number => Number(lane.state === 'stopped');
@@ -153,14 +153,17 @@ export function incidentDetail(connection: Connection, query: { incident: string
 
 type ListName = 'milestones' | 'alerts' | 'notes' | 'merged';
 
-function listFor(kind: string, nearMiss: boolean): ListName | null {
+function listFor({ kind, severity }: Pick<HistoryRecord, 'kind' | 'severity'>, nearMiss: boolean): ListName | null {
   if (kind === 'incident.note') return 'notes';
   if (kind.startsWith('merged.')) {
     const theirs = kind.slice('merged.'.length);
-    return listFor(theirs, true) !== null || REVIEW_KINDS.includes(theirs) ? 'merged' : null;
+    // Its peers' answers have no lanes here, so one that went wrong is listed.
+    const telling = severity !== 'info' || REVIEW_KINDS.includes(theirs) || listFor({ kind: theirs, severity }, true);
+    return telling ? 'merged' : null;
   }
   if (kind.startsWith('alarm.') || ALERT_KINDS.has(kind)) return 'alerts';
   if (/^(stop|resume|drill)\./.test(kind)) return LANE_KINDS.has(kind) ? null : 'milestones';
+  if (kind === 'peer.joined') return null;
   // With no lanes to show them, a peer's comings and goings belong in the story.
   return nearMiss && /^(incident\.marked|(peer|hold|recovery|safety)\.)/.test(kind) ? 'milestones' : null;
 }

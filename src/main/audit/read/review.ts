@@ -1,6 +1,7 @@
 /** An incident's cause, actions, sign-off and merges, worked out from records that are only ever added to. */
 import { z } from 'zod';
 import { ACTION_STATES, type Merge, type Review } from '../../../shared/history-views.ts';
+import { AFTER_SIGN_OFF } from '../../../shared/incident-words.ts';
 import type { Connection } from '../store/database.ts';
 import { filedUnder, parseDetail, textOf, type Row } from './records.ts';
 
@@ -37,13 +38,13 @@ export function reviewOf(connection: Connection, incident: string | null): Revie
     // Not the sign-off's own number: a change may have slipped in between the reading and the signing.
     const covered = Number(parseDetail(signed.detail).revision);
     const later = changes.filter(({ seq }) => !(seq <= covered)).slice(-MAX_CHANGES_SHOWN);
-    review.signOff = { by: signed.actor, at: signed.at, changes: later.map(withoutDetail) };
+    review.signOff = { by: signed.actor, at: signed.at, changes: later.map(asChange) };
   }
   return review;
 }
 
-function withoutDetail({ seq, at, kind, severity, peer, actor, incident, summary }: Row): Omit<Row, 'detail'> {
-  return { seq, at, kind, severity, peer, actor, incident, summary };
+function asChange({ seq, at, kind, severity, peer, actor, incident, summary }: Row): Omit<Row, 'detail'> {
+  return { seq, at, kind, severity, peer, actor, incident, summary: summary.replace(AFTER_SIGN_OFF, '') };
 }
 
 const mergeSchema = z.object({
