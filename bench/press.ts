@@ -1,11 +1,16 @@
 /** From a real click, a real hotkey or the tray's handler, to the stop's arrival at a peer on loopback. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { FLOOD_PER_PEER_S } from '../soak/crowd.ts';
+import type { Bridge, Reply } from '../src/shared/contract.ts';
+import { messageOf } from '../src/shared/refusal.ts';
 import { fill, withHistory } from './audit-workload.ts';
 import { openHands, openTap, type Tap } from './electron-hands.ts';
 import { LARGE_FLEET, openRig, withCleanUp, type Defer, type Rig } from './electron-rig.ts';
 import { bareTarget, consoleTarget, GESTURES, type Gesture, type Target } from './press-targets.ts';
 import type { Row } from './row.ts';
-import { waitFor } from './waiting.ts';
+import { inTime, waitFor } from './waiting.ts';
+
+declare const window: { allstop: Bridge; rest?: boolean };
 
 type Scale = 'quick' | 'full';
 type Press = (target: Target, gesture: Gesture) => Promise<number>;
@@ -13,7 +18,7 @@ type Press = (target: Target, gesture: Gesture) => Promise<number>;
 const SETTLE_MS = 150;
 /** Longer than the gap between a stop's first repeats, and than that within which a hotkey counts as one press. */
 const QUIET_MS = 600;
-const LOAD = { peers: LARGE_FLEET, motionHz: 10, floodPerS: 2000, records: 50_000 };
+const LOAD = { peers: LARGE_FLEET, motionHz: 10, floodPerS: FLOOD_PER_PEER_S * LARGE_FLEET, records: 50_000 };
 
 function presser(defer: Defer, tap: Tap): Press {
   const hands = openHands(defer);
@@ -76,30 +81,30 @@ export function pressRows(scale: Scale): Promise<Row[]> {
   });
 }
 
-/** Keeps a search and a verify running until the returned function is called, which says how many were done. */
-function keepBusy({ act }: Rig): () => Promise<string> {
-  let busy = true;
+/** Runs in the page until `window.rest` is set, so that no result has to travel on to this process. */
+async function searchAndVerify(): Promise<string> {
+  const { allstop } = window;
+  const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 200));
+  const valueOf = <Value>(reply: Reply<Value>): Value => {
+    if (!reply.ok) throw new Error(reply.error);
+    return reply.value;
+  };
   const repeat = async (work: () => Promise<unknown>): Promise<number> => {
     let done = 0;
-    for (; busy; done++) await work();
+    for (; !window.rest; done++) await work();
     return done;
   };
-  const counts = Promise.all([
-    repeat(() => Promise.all([act('searchHistory', { text: 'stop' }), sleep(100)])),
+  const [searches, verifies] = await Promise.all([
+    repeat(() => Promise.all([allstop.searchHistory({ text: 'stop' }).then(valueOf), pause()])),
     repeat(async () => {
-      const { id } = await act('verifyHistory');
-      while (busy && (await act('historyJobs')).some((job) => job.id === id && job.state === 'running'))
-        await sleep(200);
-      await act('endHistoryJob', { job: id });
+      const { id } = valueOf(await allstop.verifyHistory());
+      const isRunning = async (): Promise<boolean> =>
+        valueOf(await allstop.historyJobs()).some((job) => job.id === id && job.state === 'running');
+      while (!window.rest && (await isRunning())) await pause();
+      await allstop.endHistoryJob({ job: id });
     }),
   ]);
-  // A failure is thrown when the counts are asked for.
-  counts.catch(() => undefined);
-  return async () => {
-    busy = false;
-    const [searches, verifies] = await counts;
-    return `${searches} searches and ${verifies} verifies`;
-  };
+  return `${searches} searches and ${verifies} verifies`;
 }
 
 /** The idle console is pressed in turn with the loaded one, so the loaded one and its fleet are its "other process". */
@@ -116,27 +121,37 @@ export function loadedPressRows(scale: Scale): Promise<Row[]> {
     await pressAndConfirm(press, loaded, loadedTarget, 'tray');
     await pressAndConfirm(press, idle, idleTarget, 'tray');
     await loaded.crowd.order('flood', LOAD.floodPerS);
-    const finish = keepBusy(loaded);
+    let failure = '';
+    const busy = loaded.page.evaluate(searchAndVerify).catch((error: unknown) => (failure = `; ${messageOf(error)}`));
     const [before, startedAt] = [await loaded.crowd.order('truth'), performance.now()];
     const seconds = (): number => (performance.now() - startedAt) / 1000;
     const times = GESTURES.map((gesture) => ({ gesture, oursMs: [] as number[], baselineMs: [] as number[] }));
-    while (seconds() < (scale === 'full' ? 600 : 75)) {
-      for (const { gesture, oursMs, baselineMs } of times) {
-        // Each is pressed in the same conditions: once the loaded fleet has finished answering.
-        baselineMs.push(await press(idleTarget, gesture));
-        oursMs.push(await pressAndConfirm(press, loaded, loadedTarget, gesture));
+    try {
+      while (seconds() < (scale === 'full' ? 600 : 75)) {
+        for (const { gesture, oursMs, baselineMs } of times) {
+          // Each is pressed in the same conditions: once the loaded fleet has finished answering.
+          baselineMs.push(await press(idleTarget, gesture));
+          oursMs.push(await pressAndConfirm(press, loaded, loadedTarget, gesture));
+        }
       }
+    } catch (error) {
+      failure = `; ${messageOf(error)}`;
     }
     const after = await loaded.crowd.order('truth');
+    await inTime(
+      'the page',
+      loaded.page.evaluate(() => (window.rest = true)),
+    );
     const hz = ((after.motion - before.motion) / seconds() / LOAD.peers).toFixed(1);
     const flood = Math.round((after.flood - before.flood) / seconds());
-    console.error(`Under load: ${hz} Hz published, ${flood} replays a second, ${await finish()}.`);
+    console.error(`Under load: ${hz} Hz published, ${flood} replays a second, ${await inTime('the search', busy)}.`);
+    console.error(`Presses of each kind: ${times[0]!.oursMs.length}.`);
     return times.map(({ gesture, ...samples }) => ({
       work: `Press to the wire by ${gesture}: ${LOAD.peers.toLocaleString('en-US')} peers at ${hz} Hz, flood, search, verify`,
       baseline: 'an idle console beside it',
-      target: 'p99 within 3×',
+      target: `p99 within 3×${failure}`,
       ...samples,
-      met: (mine, baseline) => mine.p99 <= 3 * baseline.p99,
+      met: (mine, baseline) => failure === '' && mine.p99 <= 3 * baseline.p99,
     }));
   });
 }

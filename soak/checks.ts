@@ -65,7 +65,7 @@ export function costChecks(samples: Costs[]): Check[] {
   });
 }
 
-export function stopChecks({ pressed, stopMs, falselyConfirmed, completed }: Rounds): Check[] {
+export function stopChecks({ pressed, stopMs, falselyConfirmed, resumed, failures }: Rounds): Check[] {
   const times = `median ${Math.round(median(stopMs))} ms, slowest ${Math.round(Math.max(...stopMs))} ms`;
   return [
     {
@@ -81,16 +81,16 @@ export function stopChecks({ pressed, stopMs, falselyConfirmed, completed }: Rou
       met: falselyConfirmed === 0,
     },
     {
-      what: 'Resumes that released every peer',
-      found: `${completed} of ${pressed.length}`,
+      what: 'Rounds confirmed, then resumed with every peer released',
+      found: [`${resumed.size} of ${resumed.size + failures.length}`, ...failures.slice(0, 1)].join('; '),
       target: 'all',
-      met: completed === pressed.length,
+      met: failures.length === 0,
     },
   ];
 }
 
 /** Once the console has closed. */
-export async function historyChecks(dataDir: string, { pressed, completed }: Rounds, peers: number): Promise<Check[]> {
+export async function historyChecks(dataDir: string, { pressed, resumed }: Rounds, peers: number): Promise<Check[]> {
   const { history } = openWorkstation(dataDir, process.env);
   const { verdict, records } = await history.tasks.verify().finally(() => history.close());
   const database = new Sqlite(historyPaths(dataDir).database, { readonly: true });
@@ -100,10 +100,10 @@ export async function historyChecks(dataDir: string, { pressed, completed }: Rou
       .pluck()
       .get(incident, kind) as number;
   const whole = pressed.filter(
-    (id, round) =>
+    (id) =>
       count('*', 'stop.pressed', id) === 1 &&
       count('DISTINCT peer', 'stop.reply', id) === peers &&
-      (round >= completed || count('*', 'resume.requested', id) >= 1),
+      (!resumed.has(id) || count('*', 'resume.requested', id) >= 1),
   );
   const faults = database.prepare("SELECT summary FROM records WHERE kind = 'console.fault'").pluck().all();
   database.close();

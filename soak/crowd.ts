@@ -5,6 +5,9 @@ import { PATIENCE_MS } from '../bench/waiting.ts';
 import { endProcess } from '../e2e/support/hosts.ts';
 import type { Orders } from './crowd-process.ts';
 
+/** A flood grows with the fleet, so that a small run suits a small or busy machine. */
+export const FLOOD_PER_PEER_S = 2;
+
 export interface CrowdOptions {
   peers: number;
   /** How often each peer reports its motion. */

@@ -69,7 +69,7 @@ const endure = (): Promise<void> =>
           ([name, cost]) => `${name} ${cost.residentMb} MB, ${cost.handles} handles`,
         );
         console.error(
-          `${Math.round((reportedAt - startedAt) / 1000)} s, ${rounds.completed} rounds: ${each.join('; ')}`,
+          `${Math.round((reportedAt - startedAt) / 1000)} s, ${rounds.resumed.size} rounds: ${each.join('; ')}`,
         );
       }
       const { motion, flood } = await site.crowd.order('truth');

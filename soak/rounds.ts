@@ -1,9 +1,10 @@
 /** A stop and a resume under churn and flood, judged by what the peers themselves are doing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../bench/waiting.ts';
+import { messageOf } from '../src/shared/refusal.ts';
+import { FLOOD_PER_PEER_S } from './crowd.ts';
 import type { Site } from './site.ts';
 
-const FLOOD_PER_S = 2000;
 const CHURN_SHARE = 0.01;
 /** Long enough that a frozen peer misses the press and its first repeats. */
 const FROZEN_MS = 1200;
@@ -15,23 +16,36 @@ export class Rounds {
   /** From each press until the peers were seen to be stopped and locked. */
   readonly stopMs: number[] = [];
   falselyConfirmed = 0;
-  resumesAsked = 0;
-  completed = 0;
+  /** The ids of the stops that were resumed from. */
+  readonly resumed = new Set<string>();
+  /** Why each round that did not run to its end did not. */
+  readonly failures: string[] = [];
   readonly #site: Site;
 
   constructor(site: Site) {
     this.#site = site;
   }
 
-  /** Throws if the fleet is not stopped, or not released, within a minute. */
+  /** A round fails if a step of it takes a minute. This throws only if the fleet cannot be made ready for another. */
   async next(): Promise<void> {
+    try {
+      await this.#round();
+    } catch (error) {
+      this.failures.push(messageOf(error));
+      console.error(`A round failed: ${messageOf(error)}`);
+      await this.#site.crowd.order('flood', 0);
+      await waitFor('the peers to be released after a failed round', () => this.#resume(), 500);
+    }
+  }
+
+  async #round(): Promise<void> {
     const { crowd, simulated, act, until, summary, startRun } = this.#site;
     const churn = Math.ceil(simulated * CHURN_SHARE);
     const round = this.pressed.length;
     await crowd.order('putToWork');
     // In the first, the agent has launched its run by itself.
     if (round > 0) await startRun();
-    await crowd.order('flood', round % 2 === 1 ? FLOOD_PER_S : 0);
+    await crowd.order('flood', round % 2 === 1 ? FLOOD_PER_PEER_S * simulated : 0);
     await sleep(WORK_MS);
     if (round % 3 === 0) await crowd.order('restart', churn);
     if (round % 3 === 1) await crowd.order('freeze', churn, FROZEN_MS);
@@ -61,7 +75,7 @@ export class Rounds {
     }
 
     await waitFor('the peers to be released', () => this.#resume(), 500);
-    this.completed++;
+    this.resumed.add(id);
   }
 
   async #isStopped(): Promise<boolean> {
@@ -71,10 +85,14 @@ export class Rounds {
   }
 
   async #resume(): Promise<boolean> {
-    const { crowd, act, until } = this.#site;
-    await until('a resume to be allowed', ({ resumeBlocked }) => resumeBlocked === null);
-    const { outcome, headline } = await act('resume', { reason: 'Next round' });
-    this.resumesAsked++;
+    const { crowd, act, summary } = this.#site;
+    const { stop, resumeBlocked } = await summary();
+    if (stop === null && (await crowd.order('truth')).locked === 0) return true;
+    if (resumeBlocked !== null) return false;
+    const { outcome, headline } = await act('resume', { reason: 'Next round' }).catch((error: unknown) => ({
+      outcome: 'refused',
+      headline: messageOf(error),
+    }));
     if (outcome !== 'confirmed') console.error(`A resume was ${outcome}: ${headline}`);
     return outcome === 'confirmed' && (await crowd.order('truth')).locked === 0;
   }
