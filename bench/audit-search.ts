@@ -1,3 +1,4 @@
+import { deepStrictEqual } from 'node:assert';
 import { once } from 'node:events';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,21 +10,23 @@ import { indexAfter } from '../src/main/audit/store/chain.ts';
 import { openForWriting } from '../src/main/audit/store/database.ts';
 import { positionAt } from '../src/main/audit/store/schema.ts';
 import { historyActions } from '../src/shared/history.ts';
-import { fill, inScratchFolder, spelled, START, STOP, timed, withHistory } from './audit-workload.ts';
+import { fill, inScratchFolder, median, spelled, START, STOP, timed, withHistory } from './audit-workload.ts';
 import type { Row } from './row.ts';
 
 const SMALL = 100_000;
 const LARGE = { quick: 200_000, full: 10_000_000 };
-const RUNS = 30;
-const ECHO =
-  "const { parentPort } = process.getBuiltinModule('worker_threads'); parentPort.on('message', (rows) => parentPort.postMessage(rows))";
+const RUNS = 100;
+const PAGE = 100;
+/** Answers a number with the page of that number, which is all that a trip to the reader's thread must cost. */
+const ANSWER = `const { parentPort, workerData } = process.getBuiltinModule('worker_threads');
+  parentPort.on('message', (index) => parentPort.postMessage(workerData[index]))`;
 
 const byIndex = (condition: string): string => `records WHERE ${condition} ORDER BY position`;
 const byText = (match: string): string =>
   `search CROSS JOIN records ON position = search.rowid WHERE search MATCH '${match}' ORDER BY search.rowid`;
 
 /** Each filter, and the bare query that finds the same records. */
-export const QUERIES: [filter: object, bare: string][] = [
+const QUERIES: [filter: object, bare: string][] = [
   [{}, byIndex('1')],
   [{ to: START + 7_200_000 }, byIndex(`position < ${positionAt(START + 7_200_000)}`)],
   [{ peer: 'arm-7' }, byIndex("peer = 'arm-7'")],
@@ -32,10 +35,13 @@ export const QUERIES: [filter: object, bare: string][] = [
   [{ severities: ['warning'] }, byIndex("severity = 'warning'")],
   [{ incident: 'stop-3' }, byIndex("incident = 'stop-3'")],
   [{ peer: 'arm-7', kinds: ['stop.locked'] }, byIndex("peer = 'arm-7' AND +kind = 'stop.locked'")],
+  [{ peer: 'arm-7', severities: ['warning'] }, byIndex("peer = 'arm-7' AND +severity = 'warning'")],
+  [{ kinds: ['stop'], severities: ['warning'] }, byIndex("severity = 'warning' AND +kind GLOB 'stop.*'")],
   [{ text: 'idle' }, byText('idle')],
   [{ text: 'no answer' }, byText('no AND answer')],
   [{ text: 'arm-7' }, byText('"arm-7"')],
-  [{ text: 'absent' }, byText('absent')],
+  // A word that is nowhere whole is also looked for as the start of one.
+  [{ text: 'absent' }, byText('absent OR absent*')],
 ];
 
 /**
@@ -62,16 +68,48 @@ function repeatStops(dir: string, count: number): void {
   database.close();
 }
 
-function firstPages(dir: string): Promise<number[][]> {
-  return withHistory(dir, async ({ actions }) => {
-    const times = [];
-    for (const [filter] of QUERIES) {
-      const query = historyActions.searchHistory.parse(filter);
-      await actions.searchHistory(query);
-      times.push(await timed(RUNS, () => actions.searchHistory(query)));
+async function warmTimes(work: () => unknown): Promise<number[]> {
+  await timed(RUNS, work);
+  return timed(RUNS, work);
+}
+
+/** `limits` gives each query's page size. */
+function firstPages(dir: string, limits: number[] = []): Promise<{ rows: number; ms: number[] }[]> {
+  return withHistory(dir, async ({ actions, tasks }) => {
+    await tasks.seal();
+    const pages = [];
+    for (const [index, [filter]] of QUERIES.entries()) {
+      const query = historyActions.searchHistory.parse({ ...filter, limit: limits[index] ?? PAGE });
+      const { length: rows } = await actions.searchHistory(query);
+      pages.push({ rows, ms: await warmTimes(() => actions.searchHistory(query)) });
     }
-    return times;
+    return pages;
   });
+}
+
+async function barePages(dir: string): Promise<{ rows: number; ms: number[]; tripMs: number }[]> {
+  const database = new Sqlite(historyPaths(dir).database, { readonly: true });
+  const statements = QUERIES.map(([, bare]) =>
+    database.prepare(`SELECT ${LIST_COLUMNS} FROM ${bare} DESC LIMIT ${PAGE}`),
+  );
+  const thread = new Worker(ANSWER, { eval: true, workerData: statements.map((statement) => statement.all()) });
+  const pages = [];
+  for (const [index, statement] of statements.entries()) {
+    const trips = await warmTimes(() => (thread.postMessage(index), once(thread, 'message')));
+    pages.push({ rows: statement.all().length, ms: await warmTimes(() => statement.all()), tripMs: median(trips) });
+  }
+  await thread.terminate();
+  database.close();
+  return pages;
+}
+
+/** The target is for any filter, so the row shows the one that comes off worst. */
+function worstOf(count: number, rows: (Omit<Row, 'work' | 'met'> & { allowedMs: number })[]): Row {
+  const shares = rows.map(({ oursMs, allowedMs }) => median(oursMs) / allowedMs);
+  const worst = shares.indexOf(Math.max(...shares));
+  const { allowedMs, ...row } = rows[worst]!;
+  const work = `First page at ${spelled(count)} records, worst of ${rows.length}: ${JSON.stringify(QUERIES[worst]?.[0])}`;
+  return { ...row, work, met: (ours) => ours.median <= allowedMs };
 }
 
 export function searchRows(scale: 'quick' | 'full'): Promise<Row[]> {
@@ -83,32 +121,37 @@ async function rowsIn(root: string, count: number): Promise<Row[]> {
   await withHistory(small, (history) => fill(history, 0, SMALL));
   cpSync(small, large, { recursive: true });
   repeatStops(large, count);
-  const oursMs = (await firstPages(large)).flat();
 
-  const database = new Sqlite(historyPaths(large).database, { readonly: true });
-  const echo = new Worker(ECHO, { eval: true });
-  const bareMs = [];
-  for (const [, bare] of QUERIES) {
-    const statement = database.prepare(`SELECT ${LIST_COLUMNS} FROM ${bare} DESC LIMIT 100`);
-    const page = (): Promise<unknown> => {
-      echo.postMessage(statement.all());
-      return once(echo, 'message');
-    };
-    await page();
-    bareMs.push(...(await timed(RUNS, page)));
-  }
-  await echo.terminate();
-  database.close();
-
-  const work = `First page of ${QUERIES.length} filters and searches at ${spelled(count)} records`;
-  const within = (factor: number): Pick<Row, 'work' | 'oursMs' | 'target' | 'met'> => ({
-    work,
-    oursMs,
-    target: `within ${factor}×`,
-    met: (ours, baseline) => ours.median <= factor * baseline.median,
-  });
+  const [ours, bare, atSmall] = [await firstPages(large), await barePages(large), await firstPages(small)];
+  deepStrictEqual(
+    ours.map(({ rows }) => rows),
+    bare.map(({ rows }) => rows),
+  );
+  // A rare filter does not fill a page of the small history, so the large one is asked for no more.
+  const samePages = await firstPages(
+    large,
+    atSmall.map(({ rows }) => Math.max(1, rows)),
+  );
   return [
-    { ...within(2), baseline: 'bare indexed queries and a round trip to a thread', baselineMs: bareMs },
-    { ...within(3), baseline: 'our own time at 100,000', baselineMs: (await firstPages(small)).flat() },
+    worstOf(
+      count,
+      bare.map(({ ms, tripMs }, index) => ({
+        baseline: 'a bare indexed query',
+        target: `within 2×, plus one round trip (${tripMs.toFixed(2)} ms)`,
+        oursMs: ours[index]!.ms,
+        baselineMs: ms,
+        allowedMs: 2 * median(ms) + tripMs,
+      })),
+    ),
+    worstOf(
+      count,
+      atSmall.map(({ ms }, index) => ({
+        baseline: `our own time at ${spelled(SMALL)}`,
+        target: 'within 3×',
+        oursMs: samePages[index]!.ms,
+        baselineMs: ms,
+        allowedMs: 3 * median(ms),
+      })),
+    ),
   ];
 }

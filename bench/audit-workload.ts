@@ -12,6 +12,8 @@ export const START = Date.UTC(2026, 0, 1);
 
 export const spelled = (count: number): string => count.toLocaleString('en-US');
 
+export const median = (times: number[]): number => times.toSorted((a, b) => a - b)[times.length >> 1] ?? NaN;
+
 export async function inScratchFolder<Result>(work: (dir: string) => Promise<Result>): Promise<Result> {
   const dir = await mkdtemp(join(tmpdir(), 'allstop-bench-'));
   return work(dir).finally(() => rm(dir, { recursive: true, force: true }));

@@ -17,7 +17,7 @@ import { openBare } from './audit-bare.ts';
 import type { Row } from './row.ts';
 
 const SIZES = {
-  quick: { burst: 1000, singles: 300, verify: 50_000, runs: 1 },
+  quick: { burst: 1000, singles: 300, verify: 200_000, runs: 1 },
   full: { burst: 5000, singles: 2000, verify: 1_000_000, runs: 2 },
 };
 type Sizes = (typeof SIZES)['quick'];

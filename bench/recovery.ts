@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Desk, freeEndpoint, spawnAgent, type AgentProcess } from '../src/cli/agent/test-desk.ts';
 import type { RequestArguments, RequestName } from '../src/shared/recovery.ts';
+import { median } from './audit-workload.ts';
 import type { Row } from './row.ts';
 
 const SIZES = { quick: { count: 1000, runs: 7 }, full: { count: 10_000, runs: 21 } };
@@ -84,7 +85,7 @@ export async function recoveryRows(scale: 'quick' | 'full'): Promise<Row[]> {
     const trips: number[] = [];
     // An agent with no run refuses this at once, which leaves the signed round trip alone.
     for (let run = 0; run < runs; run++) trips.push(await time(() => desk.recovery.ask('bot', 'runOutput', {})));
-    const roundTripMs = trips.sort((a, b) => a - b)[runs >> 1]!;
+    const roundTripMs = median(trips);
 
     const dirty = (folder: string) => fs.writeFileSync(join(folder, fileName(0)), content());
     const target = (run: number) => (run % 2 === 0 ? 60 : 50);
