@@ -4,6 +4,7 @@ import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
 import { Fleet } from '../src/demo/fleet.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
+import { SECRET, TestReceiver, TOKEN } from '../src/main/webhook/test-receiver.ts';
 import { expect, test } from './support/fixture.ts';
 import { button, consoleStatus, demoIsLive, openScreen } from './support/screens.ts';
 
@@ -15,15 +16,18 @@ async function backupCard(page: Page) {
   return page.getByRole('region', { name: 'Backups' });
 }
 
+/** These cards alone: the rest of Settings has a test of its own. */
 async function passesAxe(page: Page) {
+  const cards = page.getByRole('region', { name: /^(Backups|Away from the desk)$/ });
+  await cards.evaluateAll((found) => found.forEach((card) => card.setAttribute('data-checked', '')));
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const { violations } = await new AxeBuilder({ page }).include('[data-checked]').setLegacyMode().analyze();
     expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`)).toEqual([]);
   }
 }
 
-test('backs up and archives on one machine, then restores and lists what is outstanding on another', async ({
+test('sets a webhook, backs up and archives on one machine, then restores and lists what is outstanding on another', async ({
   launch,
 }, info) => {
   test.setTimeout(300_000);
@@ -32,10 +36,23 @@ test('backs up and archives on one machine, then restores and lists what is outs
   const fleet = new Fleet({ port, peers: 2, resumeKeys: [], telemetry: true, onFault: console.error });
   const [drive, dataDir] = ['drive', 'new'].map((name) => info.outputPath(name));
   mkdirSync(drive, { recursive: true });
+  const receiver = await TestReceiver.start();
   try {
     const old = await launch({ env });
     await expect(consoleStatus(old.page)).toContainText('2 live');
     let card = await backupCard(old.page);
+    const webhook = old.page.getByRole('region', { name: 'Away from the desk' });
+    await webhook.getByText('Set a webhook').click();
+    await webhook.getByLabel('Webhook URL').fill(receiver.target.url);
+    await webhook.getByLabel('Signing secret').fill(SECRET);
+    await button(webhook, 'Store the webhook').click();
+    await button(webhook, 'Send a test').click();
+    await expect(webhook).toContainText('The receiver took the test message.');
+    await expect(webhook).not.toContainText('Nothing yet');
+    expect(receiver.of('webhook.test')).toMatchObject([{ signed: true }]);
+    await expect(webhook.getByLabel('Signing secret')).toHaveValue('');
+    expect(await old.page.content()).not.toContain(TOKEN);
+
     await card.getByText('Archive old history').click();
     await card.getByLabel('Records before').fill('2200-01-01');
     await button(card, 'Archive').click();
@@ -75,6 +92,7 @@ test('backs up and archives on one machine, then restores and lists what is outs
     await table.scrollIntoViewIfNeeded();
     await passesAxe(page);
   } finally {
+    receiver.close();
     await fleet.close();
   }
 });

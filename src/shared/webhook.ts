@@ -23,7 +23,7 @@ export const webhookActions = {
     // With the secret, this must fit the 1,280 characters of Windows Credential Manager.
     url: z.string().trim().min(1, 'Give an address.').max(1000, 'An address has at most 1,000 characters.'),
     /** Empty for a receiver that checks no signature. */
-    secret: z.string().trim().max(200),
+    secret: z.string().trim().max(200, 'A secret has at most 200 characters.'),
     ...webhookTimingSchema.shape,
   }),
   removeWebhook: z.undefined(),

@@ -1,4 +1,3 @@
-import { describeIssues } from '../../main/json-file.ts';
 import { NOT_IN_DEMO, readSettings, removeWebhook, setWebhook, testWebhook } from '../../main/webhook/store.ts';
 import { checkedTarget } from '../../main/webhook/target.ts';
 import type { Workstation } from '../../main/workstation.ts';
@@ -29,13 +28,12 @@ export function status(options: CommonOptions): Promise<Outcome> {
     if (settings.restored)
       return { value: { settings, failing: true, recent: [] }, lines: [WEBHOOK_RESTORED], failed: true };
     const { searchHistory } = workstation.history.actions;
-    const query = { from: settings.setAt, limit: RECENT_RECORDS };
-    const found = await Promise.all([
-      searchHistory({ ...query, text: '', kinds: ['webhook'] }),
-      searchHistory({ ...query, text: 'webhook-failing', kinds: ['alarm.raised', 'alarm.cleared'] }),
+    const query = { from: settings.setAt, text: '' };
+    const [recent, [health]] = await Promise.all([
+      searchHistory({ ...query, kinds: ['webhook'], limit: RECENT_RECORDS }),
+      searchHistory({ ...query, kinds: ['webhook.reached', 'webhook.failing'], limit: 1 }),
     ]);
-    const failing = found[1][0]?.kind === 'alarm.raised';
-    const recent = found.flat().sort((a, b) => b.seq - a.seq);
+    const failing = health?.kind === 'webhook.failing';
     const lines = [
       describe(settings),
       failing
@@ -57,7 +55,7 @@ export function set(options: CommonOptions, given: { wait?: string; heartbeat?: 
       secret: await readSecret('Signing secret (Enter for none)'),
       ...timing,
     });
-    if (!input) throw new UsageError(describeIssues(error));
+    if (!input) throw new UsageError(error.issues.map(({ message }) => message).join(' '));
     try {
       checkedTarget(input);
     } catch (mistake) {

@@ -138,11 +138,11 @@ export const CATALOGUE: Record<AlarmKind, AlarmType> = {
   'webhook-failing': {
     priority: 'low',
     title: 'Webhook not reached',
-    advice: 'Nobody away from the desk is being told of alarms. Check its address under Settings.',
+    advice: 'Nobody away from the desk is being told of alarms. See Away from the desk under Settings.',
   },
   'backup-failing': {
     priority: 'low',
-    title: 'Backup failed',
-    advice: 'The history since the last good backup is on this machine alone. Check the folder under Settings.',
+    title: 'Not backed up',
+    advice: 'The history since the last good backup is on this machine alone. See Backups under Settings.',
   },
 };

@@ -81,7 +81,7 @@ async function requireEmpty(dir: string): Promise<void> {
   if (found.length === 0) return;
   throw new Refusal(
     `A backup is restored only into an empty folder, and ${dir} holds ${found.slice(0, 3).join(', ')}. ` +
-      'Nothing was changed. Close Allstop and move that folder away, or choose another with --data-dir.',
+      'Nothing was changed. Quit Allstop and move that folder away, or choose another with --data-dir.',
   );
 }
 

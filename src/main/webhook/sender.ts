@@ -21,6 +21,8 @@ interface Run {
   outbox: Outbox;
   heartbeatAt: number;
   sending: boolean;
+  /** What the history last said of the receiver. */
+  recorded?: 'reached' | 'failing';
   ended: AbortController;
 }
 
@@ -86,12 +88,26 @@ export class WebhookSender {
       run.heartbeatAt = now + settings.heartbeatS * 1000;
       outbox.setHeartbeat(this.#heartbeat(run, standing.size));
     }
+    this.#recordHealth(run);
     const letter = run.sending ? undefined : outbox.due(now);
     if (!letter) return;
     run.sending = true;
     void this.#attempt(run, letter)
       .then((failure) => run.ended.signal.aborted || outbox.settle(letter, failure, performance.now()))
       .finally(() => (run.sending = false));
+  }
+
+  /** For `allstop webhook status`. The alarm will not do: its return is not recorded until it has been acknowledged. */
+  #recordHealth(run: Run): void {
+    const { trouble, delivery } = run.outbox;
+    const health = trouble !== null ? 'failing' : delivery.deliveredAt !== null ? 'reached' : undefined;
+    if (health === run.recorded || !health) return;
+    run.recorded = health;
+    this.#station.history.record({
+      kind: `webhook.${health}`,
+      severity: trouble === null ? 'info' : 'warning',
+      summary: trouble === null ? 'The webhook is being reached' : `The webhook is not being reached. ${trouble}`,
+    });
   }
 
   async #attempt(run: Run, letter: Letter): Promise<Failure | null> {

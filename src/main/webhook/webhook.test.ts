@@ -72,6 +72,24 @@ test('a failing receiver is tried again and alarmed, and what was acknowledged m
   await expect.poll(() => receiver.of('console.heartbeat'), patiently).not.toEqual([]);
   expect(calledOut(receiver)).not.toContain('link-down');
   await expect.poll(() => alarmOf(day, 'webhook-failing')?.active).toBe(false);
+  await day.close();
+  expect(await world.run(['webhook', 'status'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/is being reached[^]*not being reached. The receiver answered 503/),
+  });
+});
+
+test('status reports a receiver that fails again, though nobody acknowledged the first time', async () => {
+  const [world, receiver] = [await simulatedFleet(1), await listening()];
+  const day = await world.open();
+  for (const [index, status] of [410, 204, 410].entries()) {
+    receiver.answer = (response) => response.writeHead(status).end();
+    await day.do('setWebhook', receiver.target);
+    await expect.poll(() => receiver.received).toHaveLength(index + 1);
+    await expect.poll(() => alarmOf(day, 'webhook-failing')?.active).toBe(status === 410);
+  }
+  await day.close();
+  expect(await world.run(['webhook', 'status'])).toMatchObject({ code: 1, stdout: expect.stringContaining('(410)') });
 });
 
 test('a stop is confirmed, and the console closes, while the receiver keeps it waiting', async () => {
@@ -95,7 +113,7 @@ test('the demo sends nothing, even with a webhook in its own folder', async () =
   await workstation.history.close();
   for (const name of ['keys', 'webhook.json'])
     cpSync(join(dataDir, name), join(dataDir, 'demo', name), { recursive: true });
-  const session = new Session({ dataDir, env, onChange: () => undefined }, launchDemo);
+  const session = new Session({ dataDir, env, onChange: () => undefined }, (demo) => launchDemo(demo, { peers: 1 }));
   onTestFinished(() => session.close());
   await expect.poll(() => session.scene().summary.peers.live).toBeGreaterThan(0);
   expect(await allstop(dataDir, {}, ['--demo', 'webhook', 'test'])).toMatchObject({ code: 2 });

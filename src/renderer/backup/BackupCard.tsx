@@ -108,7 +108,7 @@ function Restored({ host, at, fleet, verdict, headline, notes }: RestoreReport):
   ];
   return (
     <Notice tone={verdict === 'intact' ? 'normal' : 'medium'}>
-      <Text>{lines.join(' ')}</Text> Close Allstop and open it again to use it.
+      <Text>{lines.join(' ')}</Text> Quit Allstop and open it again to use it.
     </Notice>
   );
 }

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { copyFileSync, cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -17,7 +17,10 @@ const MINUTE = 60_000;
 const at = (minute: number) => START + minute * MINUTE;
 const minutes = (count: number) =>
   Array.from({ length: count }, (_, minute) =>
-    note(`minute ${minute}`, { at: at(minute), detail: { noise: randomBytes(60).toString('hex') } }),
+    note(`minute ${minute}`, {
+      at: at(minute),
+      detail: { noise: createHash('sha512').update(String(minute)).digest('hex') },
+    }),
   );
 const verify = (dir: string) => open(dir, { passive: true }).tasks.verify();
 
@@ -161,7 +164,7 @@ test('a stop stays whole, attachments go with their records, and an idle console
 test('a kill at any stage loses nothing, and the next run finishes the job', { timeout: 180_000 }, async () => {
   const original = scratchDir();
   await write(original, minutes(6500));
-  for (const phase of ['Writing the archive', 'Reading the archive back', 'Removing', 'Giving the space back']) {
+  async function killAt(phase: string) {
     const dir = scratchDir();
     cpSync(original, dir, { recursive: true });
     const script = join(import.meta.dirname, '../testing/archive-until.ts');
@@ -176,6 +179,9 @@ test('a kill at any stage loses nothing, and the next run finishes the job', { t
     expect(readdirSync(historyPaths(dir).archives)).toHaveLength(1);
     await history.close();
   }
+  await Promise.all(
+    ['Writing the archive', 'Reading the archive back', 'Removing', 'Giving the space back'].map(killAt),
+  );
 });
 
 test('archiving the start of a console that is still listening opens no gap', async () => {
