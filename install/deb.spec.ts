@@ -169,8 +169,15 @@ test('its window comes back after a crash, with what it had open', async ({ work
 });
 
 test('its command opens the window, and not the demo unless asked', async ({ workstation }) => {
-  const command = workstation.start(['allstop', '--json']);
+  // With no session bus the system's key store is tried and not found, which is enough to load its library.
+  const noKeyStore = {
+    ALLSTOP_KEY_STORE: undefined,
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${workstation.folder}/no-bus`,
+  };
+  const command = workstation.start(['allstop', '--json'], noKeyStore);
   expect((await command.says(/"host":"(\w+)"/))[1]).toBe('electron');
+  const [main] = appProcesses(workstation, /^\S+allstop-console --data-dir/);
+  await expect.poll(() => readFileSync(`/proc/${main}/maps`, 'utf8')).toMatch(/app\.asar\.unpacked\S+keyring\S+\.node/);
   expect(await command.end()).toBe(0);
   const made = readdirSync(join(workstation.folder, '.local', 'share', 'allstop'));
   expect(made).toContain('electron');

@@ -4,12 +4,18 @@ import { expect } from '@playwright/test';
 import { DEMO_PEERS } from '../e2e/support/screens.ts';
 import { inspect } from '../src/agent/runs/processes.ts';
 import { freeEndpoint } from '../src/cli/agent/test-desk.ts';
+import type { PeerRow } from '../src/shared/fleet.ts';
 import type { Workstation } from './workstation.ts';
 
 const STOP = ['stop', '--wait', '60'];
 
 export async function demoAnswers(workstation: Workstation): Promise<void> {
-  await expect.poll(() => workstation.start(['allstop', '--demo', 'doctor']).ended).toBe(0);
+  const livePeers = async () => {
+    const listing = workstation.start(['allstop', '--json', '--demo', 'peers']);
+    if ((await listing.ended) !== 0) return [];
+    return JSON.parse(listing.stdout()).peers.filter(({ liveness }: PeerRow) => liveness === 'live');
+  };
+  await expect.poll(livePeers).toHaveLength(DEMO_PEERS);
 }
 
 export async function stopTheDemo(workstation: Workstation): Promise<void> {
@@ -25,10 +31,10 @@ export async function stopAnAgent(workstation: Workstation): Promise<void> {
   const endpoint = await freeEndpoint();
   const mesh = { STRANDS_MESH_LOCAL_DEV: '1' };
   const client = { ...mesh, ZENOH_CONNECT: endpoint };
+  const admin = /[\w-]{43}=/.exec(await workstation.run(['allstop', 'key']))![0];
   const hub = workstation.start(['allstop', 'watch'], { ...mesh, ZENOH_LISTEN: endpoint });
   const [home, dataDir] = [join(workstation.folder, 'planner'), join(workstation.folder, 'peer')];
   await workstation.run(['mkdir', '-p', join(home, 'workspace')]);
-  const admin = /[\w-]{43}=/.exec(await workstation.run(['allstop', 'key']))![0];
   const where = ['--id', 'planner', '--home', home, '--data-dir', dataDir, `--admin=${admin}`];
   const work = ['sh', '-c', 'echo $$ > pid; exec sleep 600'];
   const agent = workstation.start(['allstop', 'agent', ...where, '--', ...work], client);

@@ -48,9 +48,13 @@ async function doTheMainJob(workstation: Workstation) {
 test('the tarball runs the demo, a stop, the agent and the window, and leaves its data when removed', async ({
   workstation,
 }) => {
-  await workstation.run(['npm', 'pack', ROOT]);
+  await workstation.run(['npm', 'pack', ROOT], { ALLSTOP_CACHE_DIR: process.env.ALLSTOP_CACHE_DIR });
   const install = ['npm', 'install', '--global', `./allstop-${version}.tgz`];
   await workstation.run(install);
+  // A stop waits for no download, so until another command has fetched Node it can only say so.
+  const tooEarly = workstation.start(['allstop', 'stop']);
+  await tooEarly.says(/Nothing sent.*hardware stop.*allstop doctor/);
+  expect(await tooEarly.ended).toBe(2);
   await doTheMainJob(workstation);
 
   // The test Electron needs its own build of SQLite.

@@ -26,7 +26,7 @@ function homepage(): string {
 
 export const DEB = {
   packageCategory: 'utils',
-  depends: ['libasound2', 'libgbm1', 'libgtk-3-0', 'libnotify4', 'libnss3', 'xdg-utils'],
+  depends: ['libasound2', 'libgbm1', 'libgtk-3-0', 'libnss3', 'xdg-utils'],
   recommends: ['git'],
   fpm: [`${join(FILES, 'allstop-deb')}=/usr/bin/allstop`],
 } satisfies Configuration['deb'];
