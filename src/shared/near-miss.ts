@@ -3,6 +3,8 @@ import { z } from 'zod';
 import type { HistoryJob } from './history-jobs.ts';
 import { ACTION_STATES, type Incident } from './history-views.ts';
 
+export const MAX_AGO_MS = 86_400_000;
+
 const incident = z.string().min(1).max(300);
 const words = z.string().trim().min(1, 'Write something first.').max(1500, 'Write at most 1,500 characters.');
 
@@ -10,7 +12,7 @@ export const nearMissActions = {
   /** Sends nothing to the fleet. `agoMs` says when it happened, so that a screen's own clock plays no part. */
   markIncident: z.strictObject({
     title: words,
-    agoMs: z.number().min(0, 'That time is still to come.').max(86_400_000, 'That is over a day ago.').default(0),
+    agoMs: z.number().min(0).max(MAX_AGO_MS).default(0),
   }),
   setIncidentCause: z.strictObject({ incident, text: words }),
   addIncidentAction: z.strictObject({ incident, text: words }),

@@ -59,7 +59,7 @@ async function merge(connection: Connection, context: JobContext, request: Merge
     const advice =
       request.publicKey === null ? ' Get the key from `allstop audit key` on the console that made it.' : '';
     throw new Refusal(
-      `Nothing was merged. ${source.doubts.join(' ')}${advice} It can be merged anyway, marked as unverified.`,
+      `Nothing was merged. ${source.doubts.join(' ')}${advice} If you merge it anyway, its entries are marked as unverified.`,
     );
   }
 

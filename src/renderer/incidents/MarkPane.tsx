@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Incident } from '../../shared/history-views.ts';
+import { MAX_AGO_MS } from '../../shared/near-miss.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
 import { Field, Form, textOf } from '../ui/forms.tsx';
@@ -26,7 +27,7 @@ export function MarkPane({ onClose }: { onClose: () => void }): ReactNode {
           name="minutes"
           type="number"
           min={0}
-          max={1440}
+          max={MAX_AGO_MS / 60_000}
           step="any"
           defaultValue={0}
         />
