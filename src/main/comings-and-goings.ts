@@ -23,8 +23,8 @@ export class ComingsAndGoings implements RosterEvents {
     this.#station.keeper.suspectRestart([peer]);
   }
 
-  onLost({ id }: Peer): void {
-    this.#recordPeer(id, 'lost');
+  onLost({ id, lastHeardWall }: Peer): void {
+    this.#recordPeer(id, 'lost', lastHeardWall > 0 ? 'was lost' : 'is expected, but has never been heard');
   }
 
   onContested({ id }: Peer, claims: [Sighting, Sighting]): void {
@@ -67,9 +67,8 @@ export class ComingsAndGoings implements RosterEvents {
     station.wake();
   }
 
-  #recordPeer(peer: string, change: Arrival | 'lost'): void {
-    const [severity, summary] =
-      change === 'lost' ? (['warning', `${peer} was lost`] as const) : (['info', `${peer} ${change}`] as const);
+  #recordPeer(peer: string, change: Arrival | 'lost', words: string = change): void {
+    const [severity, summary] = [change === 'lost' ? 'warning' : 'info', `${peer} ${words}`] as const;
     this.#station.history.recordSample(`peer/${peer}`, { kind: `peer.${change}`, severity, summary, peer });
   }
 }

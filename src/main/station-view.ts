@@ -11,6 +11,7 @@ import { MAX_PEERS } from './fleet/roster.ts';
 import { checkReadiness } from './safety/readiness.ts';
 import type { StopAttempt } from './safety/stop-attempt.ts';
 import { bareStatus, namesOf, nothingSent, stopStatus } from './safety/stop-status.ts';
+import { operatorKeysCheck } from './shift/operator-keys-check.ts';
 import type { Station } from './station.ts';
 
 /** After losing the roster, how long a stop stays unconfirmed for it. The problem itself stays listed. */
@@ -139,6 +140,7 @@ export class StationView {
       { name: 'Settings', ok: problems.length === 0, detail: problems.join(' ') || 'No problems' },
       { name: 'History', ok: history.state !== 'failing', detail: history.detail || 'Being written' },
       { name: 'Resume proof', ...credentials.resumeCheck() },
+      ...operatorKeysCheck(this.#station),
     ]);
   }
 

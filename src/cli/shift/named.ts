@@ -66,6 +66,8 @@ export function remove(options: CommonOptions, name: string): Promise<Outcome> {
   return after(options, async (workstation) => {
     await signIn(workstation);
     await crew.removeOperator(workstation, name);
+    if (!workstation.signIn.named.inUse)
+      return [`Removed ${name}. Their key is now this workstation's, with no passphrase.`];
     return [`Removed ${name} from this workstation only. Agents, peers and other consoles still list that key.`];
   });
 }

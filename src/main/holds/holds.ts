@@ -105,7 +105,8 @@ export class Holds {
     const held = this.list().find((listing) => listing.id === id);
     if (!held) throw new Refusal('That hold is no longer open.');
     const release = makeRelease(id, actor, reason, credentials.signer);
-    await history.recordDurably(recordOf('hold.released', id, held, actor, releaseText(held, reason)));
+    const summary = `Released the hold on ${targetText(held)}${reason && `: ${reason}`}`;
+    await history.recordDurably(recordOf('hold.released', id, held, actor, summary));
     this.#ledger.keep({ type: 'release', release });
     this.#forgetKeepers(id);
     this.#exchange.send({ type: 'release', release });
@@ -127,7 +128,9 @@ export class Holds {
       const { key, by, reason } = entry.release;
       this.#forgetKeepers(id);
       const actor = credentials.operatorOf(key) ?? by;
-      if (known) history.record(recordOf('hold.released', id, known.hold, actor, releaseText(known.hold, reason)));
+      if (!known) return;
+      const summary = `The release of ${targetText(known.hold)} came from ${sender.from}${reason && `: ${reason}`}`;
+      history.record(recordOf('hold.released', id, known.hold, actor, summary));
       return;
     }
     const { hold } = entry;
@@ -214,10 +217,6 @@ export class Holds {
       peers: [...peers].sort(),
     };
   }
-}
-
-function releaseText(target: HoldTarget, reason: string): string {
-  return `Released the hold on ${targetText(target)}${reason ? `: ${reason}` : ''}`;
 }
 
 function recordOf(kind: string, id: string, target: HoldTarget, actor: string, summary: string): NewRecord {

@@ -73,6 +73,11 @@ export class Credentials {
     return settings.resumeScheme === 'override-code' && exists && this.#code === null;
   }
 
+  /** Every named operator resumes with the fleet's one key, and not with their own. */
+  get sharesResumeKey(): boolean {
+    return this.#environmentSigner !== null || Boolean(this.#sources.signIn.named.crew?.resumePublicKey);
+  }
+
   /** Never rejects: whatever went wrong becomes the reason why a resume is blocked. */
   async reload(): Promise<void> {
     const { keys, signIn } = this.#sources;

@@ -141,6 +141,7 @@ export class Resumer {
     const left = peers().filter((peer) => peer.lockout === 'locked');
     const proven = [...run.witnesses.keys()].some((peer) => peer.resume?.state === 'released');
     if (run.witnesses.size > 0 && run.sent) this.#failures.note(credential, proven);
+    if (proven && credential.scheme === 'signed-assertion') this.#context.proofs.noteAccepted(credential.fingerprint);
     // The proof is good, so those who are left may just have missed it. They get one more, and no more than one.
     if (proven && left.length > 0) {
       await this.#send(run, planResume(this.#context, credential, left));

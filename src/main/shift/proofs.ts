@@ -71,6 +71,15 @@ export class Proofs {
     this.#note(id, { resumedAt: Date.now() });
   }
 
+  /** A resume key is filed like a peer, under a name that no peer can have. */
+  noteAccepted(publicKey: string): void {
+    this.noteResumed(`key/${publicKey}`);
+  }
+
+  hasAccepted(publicKey: string): boolean {
+    return this.of(`key/${publicKey}`).resumeAt !== null;
+  }
+
   noteRefused(id: string, refusal: string): void {
     this.#note(id, { refusedAt: Date.now(), refusal });
   }

@@ -126,7 +126,10 @@ test('a drill is announced, marked on both consoles, approved by two, and its pr
   expect(await night.kinds()).not.toContain('drill.interrupted');
   await day.close();
   const proved = { stopProvedAt: expect.any(Number), resumeProvedAt: expect.any(Number) };
-  expect((await (await world.open('day')).do('checkReadiness')).peers).toMatchObject([proved, proved, proved]);
+  const reopened = await world.open('day', { STRANDS_MESH_RESUME_PUBLIC_KEY: world.signers.night.publicKey });
+  const { peers, checks } = await reopened.do('checkReadiness');
+  expect(peers).toMatchObject([proved, proved, proved]);
+  expect(checks.at(-1)).toMatchObject({ ok: false, detail: expect.stringContaining('does not list shift-lead,') });
 }, 90_000);
 
 test('no real stop is ever resumed by a drill, and none is started over one', async () => {
