@@ -1,14 +1,17 @@
 /** A site as `allstop site init` writes it, with the real zenohd, real strands-robots peers and a real agent. */
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { RealFleet, RealPeer } from '../interop/fleet.ts';
+import { RealFleet, RealPeer, type StubKind } from '../interop/fleet.ts';
 import { isAlive } from '../src/agent/runs/processes.ts';
 import { recordFileIn, type RunRecord } from '../src/agent/runs/record.ts';
 import { scratch } from '../src/agent/test-support.ts';
 import { spawnAgent } from '../src/cli/agent/test-desk.ts';
+import { openKeyStore } from '../src/main/keys/open-key-store.ts';
+import { storedSigner } from '../src/main/operator/credentials.ts';
+import { HOLDS_KEY, makeHold, makeRelease } from '../src/mesh/holds/wire.ts';
 import { NativeLink } from '../src/mesh/native/native-link.ts';
 import { TestAuthority } from '../src/mesh/test-certificates.ts';
 import { Heard, settingsFrom, tempDir, vacantPort } from '../src/mesh/test-support.ts';
@@ -36,10 +39,22 @@ describe('a generated site', () => {
     return Object.fromEntries(ours.map((line) => line.split(/=(.*)/, 2) as [string, string]));
   }
 
-  function startRobot(name: string): RealPeer {
-    const robot = new RealPeer(name, 'arm', '0.5.3', { ...variablesOf(name), STRANDS_MESH_AUDIT_DIR: tempDir() });
+  function startRobot(name: string, kind: StubKind = 'arm'): RealPeer {
+    const own = { STRANDS_MESH_AUDIT_DIR: tempDir(), ...(kind === 'camera' && { STRANDS_MESH_CAMERA_HZ: '5' }) };
+    const robot = new RealPeer(name, kind, '0.5.3', { ...variablesOf(name), ...own });
     onTestFinished(() => robot.kill());
     return robot;
+  }
+
+  /** Returns the first process of its run. */
+  async function startAgent() {
+    const agentDir = scratch();
+    const admin = `--admin=${variablesOf('planner').STRANDS_MESH_RESUME_PUBLIC_KEY}`;
+    const where = ['--id', 'planner', '--home', scratch(), '--data-dir', agentDir, '--sessions', scratch()];
+    const agent = spawnAgent([...where, admin, '--', 'sleep', '300'], { ...process.env, ...variablesOf('planner') });
+    onTestFinished(async () => void (await agent.end()));
+    await expect.poll(agent.printed).toContain('Running as pid');
+    return (recordFileIn(join(agentDir, 'agents/planner')).read() as RunRecord).leader;
   }
 
   /** A member's certificate with no rules of its own, so that only the other end's are at work. */
@@ -78,6 +93,7 @@ describe('a generated site', () => {
       ...['--agent', 'planner@router-2', '--dispatcher', 'foreman', '--console', 'desk', 'spare', 'lost'],
     ]);
     expect(made).toMatchObject({ code: 0, stderr: '' });
+    cpSync(dataDir, join(root, 'shift'), { recursive: true });
     for (const [index, endpoint] of endpoints.entries()) {
       const folder = folderOf(`router-${index + 1}`);
       routers.push(await Router.start({ folder, config: 'zenohd.json5', listen: `tls/${endpoint}` }));
@@ -90,18 +106,12 @@ describe('a generated site', () => {
   });
 
   test('robots and an agent are heard, stopped and resumed, and a robot can stop the rest', async () => {
-    const robots = ['arm-1', 'arm-2', 'arm-3'].map(startRobot);
-    const agentDir = scratch();
-    const admin = `--admin=${variablesOf('planner').STRANDS_MESH_RESUME_PUBLIC_KEY}`;
-    const where = ['--id', 'planner', '--home', scratch(), '--data-dir', agentDir, '--sessions', scratch()];
-    const agent = spawnAgent([...where, admin, '--', 'sleep', '300'], { ...process.env, ...variablesOf('planner') });
-    onTestFinished(async () => void (await agent.end()));
+    const robots = ['arm-1', 'arm-2', 'arm-3'].map((name) => startRobot(name));
+    const leader = await startAgent();
     const states = () => Promise.all(robots.map((robot) => robot.state()));
     const truth = async () => (await states()).map(({ moving, locked }) => ({ moving, locked }));
     const all = (moving: boolean, locked: boolean) => robots.map(() => ({ moving, locked }));
     expect(await truth()).toEqual(all(true, false));
-    await expect.poll(agent.printed).toContain('Running as pid');
-    const { leader } = recordFileIn(join(agentDir, 'agents/planner')).read() as RunRecord;
 
     const desk = openConsole(dataDir, variablesOf('desk'));
     await expect.poll(() => desk.summary.peers.live).toBe(4);
@@ -120,6 +130,58 @@ describe('a generated site', () => {
     await Promise.all(robots.slice(0, 2).map((robot) => robot.call('work')));
     await robots[2]!.call('emergency_stop');
     await expect.poll(truth).toEqual(all(false, true));
+  });
+
+  test('holds, cameras, approvals and drills work, and a robot can neither place a hold nor lift one', async () => {
+    const robot = startRobot('arm-1', 'camera');
+    const leader = await startAgent();
+    expect(await robot.state()).toMatchObject({ moving: true });
+    const signer = await storedSigner(openKeyStore(dataDir, { ALLSTOP_KEY_STORE: 'file' }));
+    const desk = openConsole(join(root, 'shift'), variablesOf('desk'));
+    const spare = openConsole(tempDir(), variablesOf('spare'));
+    await expect.poll(() => [desk, spare].map(({ summary }) => summary.peers.live)).toEqual([2, 2]);
+    for (const opened of [desk, spare]) await expect.poll(() => opened.kinds()).toContain('peer.joined');
+    await spare.do('enrolOperator', { name: 'day-shift', publicKey: signer.publicKey });
+    await desk.do('enrolOperator', { name: 'supervisor', publicKey: (await spare.do('settings')).operatorPublicKey! });
+    await expect
+      .poll(() => desk.do('watchCamera', { watcher: 'w', peer: 'arm-1', camera: 'front' }))
+      .toMatchObject({ frame: { width: 64 } });
+
+    for (const id of ['arm-1', 'planner']) await desk.do('changeRoster', { id, groups: ['Cell A'] });
+    const { id } = await desk.do('placeHold', { target: { kind: 'group', name: 'Cell A' }, reason: 'guard open' });
+    await expect
+      .poll(() => ['arm-1', 'planner'].map((peer) => spare.rows.get(peer)?.hold))
+      .toMatchObject(['console', 'agent'].map((enforcedBy) => ({ state: 'held', enforcedBy })));
+    expect([(await robot.state()).moving, isAlive(leader)]).toEqual([false, false]);
+
+    // Even a release with a good signature, so that the rules alone are what keeps it out.
+    const release = { type: 'release', release: makeRelease(id, 'day-shift', '', signer) };
+    const hold = { type: 'hold', hold: makeHold({ kind: 'peer', name: 'arm-1' }, 'x', 'forged', null), peers: [] };
+    const [asRobot, bystander] = [joinAs('arm-2'), joinAs('desk')];
+    await expect
+      .poll(() => (asRobot.link.put('strands/arm-2/imu', 'linked'), bystander.heard.find('linked')))
+      .toBeDefined();
+    for (const entry of [release, hold])
+      asRobot.link.put(HOLDS_KEY, JSON.stringify({ ...entry, from: 'desk', role: 'console' }));
+
+    for (const name of ['day-shift', 'night-shift'])
+      await desk.do('addOperator', { name, passphrase: `passphrase of ${name}` });
+    await desk.do('setShiftPolicy', { twoOperators: true });
+    const request = await desk.do('requestApproval', { purpose: 'drill', reason: 'Drill', shown: [] });
+    await expect.poll(() => spare.summary.shift?.toApprove).toMatchObject([{ id: request.id }]);
+    await spare.do('approveRequest', { id: request.id });
+    await expect.poll(() => desk.summary.shift?.request?.approvedBy).toBe('supervisor');
+    const accepted = (await desk.do('checkDrill')).doubts.map((doubt) => doubt.id);
+    expect(await desk.do('runDrill', { accepted, warningS: 3 })).toMatchObject({ outcome: 'passed' });
+    expect((await robot.changes()).map(({ locked }) => locked)).toEqual([false, false, true, false]);
+    expect(await spare.kinds()).toContain('drill.started');
+
+    for (const opened of [desk, spare]) expect((await opened.do('listRoster')).holds).toMatchObject([{ id }]);
+    const start = () => desk.do('startRun', { peer: 'planner', args: { reason: 'go' } });
+    expect(await start()).toMatchObject({ ok: false, code: 'held' });
+    await desk.do('releaseHold', { id });
+    await expect.poll(start, { interval: 1000 }).toMatchObject({ ok: true });
+    await expect.poll(() => spare.summary.shift?.holds).toBeNull();
   });
 
   const OWN = (name: string) => [
@@ -143,13 +205,14 @@ describe('a generated site', () => {
   const [STATUS, REQUEST, REPLY] = ['status/planner', 'request/planner', 'reply/1'].map(
     (key) => `allstop/agents/${key}`,
   ) as [string, string, string];
-  const SHARED = [STOP, RESUME, ALL, ONE, WITNESS, RECORD, STATUS, REQUEST, REPLY];
+  const SHIFT = ['approval', 'drill', 'trust'].map((topic) => `allstop/consoles/${topic}`);
+  const SHARED = [STOP, RESUME, ALL, ONE, WITNESS, HOLDS_KEY, RECORD, ...SHIFT, STATUS, REQUEST, REPLY];
 
   test.for([
     ['arm-1', [STOP, ALL, 'strands/arm-1/input/leader']],
-    ['planner', [STOP, WITNESS, STATUS, REPLY]],
-    ['foreman', [STOP, ALL, ONE, WITNESS, REPLY]],
-    ['spare', [STOP, RESUME, ALL, ONE, WITNESS, RECORD, REQUEST]],
+    ['planner', [STOP, WITNESS, HOLDS_KEY, STATUS, REPLY]],
+    ['foreman', [STOP, ALL, ONE, WITNESS, HOLDS_KEY, REPLY]],
+    ['spare', [STOP, RESUME, ALL, ONE, WITNESS, HOLDS_KEY, RECORD, ...SHIFT, REQUEST]],
   ] as const)('through both routers, %s sends its own part and no more', async ([name, allowed]) => {
     const from = joinAs(name, { ZENOH_CONNECT: endpoints[0]! });
     const to = joinAs('desk', { ZENOH_CONNECT: endpoints[1]! });
@@ -163,7 +226,7 @@ describe('a generated site', () => {
   });
 
   test('a robot hears neither the commands to another nor what consoles tell agents', async () => {
-    const keys = [STOP, RESUME, ALL, 'strands/arm-1/cmd', ONE, RECORD, REQUEST, 'strands/desk/state'];
+    const keys = [STOP, RESUME, ALL, 'strands/arm-1/cmd', ONE, RECORD, HOLDS_KEY, REQUEST, 'strands/desk/state'];
     expect(await passing(joinAs('desk'), joinAs('arm-1'), keys)).toEqual(keys.slice(0, 4));
   });
 
@@ -174,6 +237,14 @@ describe('a generated site', () => {
     const keys = [STOP, ALL, 'strands/arm-1/cmd', RESUME, 'strands/arm-2/input/leader'];
     expect(await passing(joinAs('arm-2', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP, ALL, keys[4]]);
     expect(await passing(joinAs('planner', { ZENOH_CONNECT: address }, false), to, keys)).toEqual([STOP]);
+  });
+
+  test("on a direct link, an agent's own rules keep a robot from holding or releasing it", async () => {
+    const address = `127.0.0.1:${await vacantPort()}`;
+    const rules = variablesOf('planner').STRANDS_MESH_ACL_FILE!;
+    const to = joinAs('planner', { ZENOH_CONNECT: address, STRANDS_MESH_ACL_FILE: rules }, false);
+    const from = joinAs('arm-1', { ZENOH_CONNECT: '', ZENOH_LISTEN: address }, false);
+    expect(await passing(from, to, [STOP, HOLDS_KEY])).toEqual([STOP]);
   });
 
   test('once the routers restart, added and renewed members work and a removed one is told why it does not', async () => {

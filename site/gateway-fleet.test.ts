@@ -171,3 +171,38 @@ test('an agent is stopped, rewound and reverted', async () => {
   await succeeds('revert', 'coder', first, '--reason', 'it went wrong', '--yes');
   expect(limits()).toBe('speed: 1\n');
 });
+
+test('a hold is enforced through the gateway, agreed with a native console, and doubted when the link dies', async () => {
+  const { fleet, gateway, run, open } = await setUp({ env: { STRANDS_MESH_CAMERA_HZ: '5' } });
+  await fleet.addAll({ 'arm-1': 'arm', 'arm-2': 'camera' });
+  const moving = async () => (await fleet.states()).map((state) => state.moving);
+  const operator = await open();
+  const shown = (on = operator) => on.rows.get('arm-2')?.hold?.state;
+  expect(await run('hold', 'arm-2', '--reason', 'loose cable')).toMatchObject({ code: 0 });
+  expect(await moving()).toEqual([true, false]);
+  await expect
+    .poll(() => operator.do('watchCamera', { watcher: 'w', peer: 'arm-2', camera: 'front' }))
+    .toMatchObject({ frame: { width: 64 } });
+
+  // This link shows no Zenoh id by which to know a restart.
+  await expect.poll(() => shown()).toBe('held');
+  await fleet.peer('arm-2').kill();
+  await fleet.add('arm-2');
+  await expect.poll(moving).toEqual([true, false]);
+  await expect.poll(() => operator.alarmKinds).toContain('held-peer-active');
+
+  await gateway.kill();
+  await expect.poll(() => shown()).toBe('unconfirmed');
+  await fleet.work();
+  await gateway.restart();
+  await expect.poll(moving).toEqual([true, false]);
+
+  const native = new TestConsole(join(fleet.folder, 'native'), fleet.variables());
+  onTestFinished(() => native.close());
+  await expect.poll(() => native.kinds()).toContain('hold.heard');
+  await native.do('enrolOperator', { name: 'day-shift', publicKey: (await run('key')).stdout.trim() });
+  await expect.poll(() => shown(native)).toBe('held');
+  expect(await run('release', 'arm-2', '--yes')).toMatchObject({ code: 0 });
+  await expect.poll(() => [shown(), shown(native)]).toEqual([undefined, undefined]);
+  expect((await fleet.peer('arm-1').state()).stops).toEqual([]);
+});
