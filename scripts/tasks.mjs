@@ -147,7 +147,8 @@ const tasks = {
 function refuseGlobalInstallFromGit() {
   if (!process.env._PACOTE_NO_PREPARE_ || process.env.npm_config_global !== 'true') return;
   throw new SetupError(
-    'npm cannot build a git URL under --global. Run "npm pack URL", then "npm install --global" on the file it makes.',
+    'npm cannot build a git URL under --global, and has removed any Allstop that it had installed. ' +
+      'Run "npm pack URL", then "npm install --global" on the file it makes.',
   );
 }
 
