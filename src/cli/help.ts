@@ -50,6 +50,11 @@ export const EXAMPLES: Record<string, Record<string, string[]>> = {
   'Records:': {
     'support-bundle': ['support-bundle --out support.json'],
     audit: ['audit search arm-3 --from 2h --kind stop,alarm', 'audit incident last', 'audit verify'],
+    incident: [
+      'incident mark "arm-3 swung wide" --at 4m',
+      'incident cause last "the fence was moved"',
+      'incident sign-off last',
+    ],
     backup: ['backup set-up /mnt/vault', 'backup status'],
     lost: ['lost status'],
   },
