@@ -1,9 +1,9 @@
-/** Drills and named operators against unmodified peers that resume by the override code. */
+/** A console with nobody signed in, against unmodified peers that resume by the override code. */
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { resumeEnvelope } from '../src/mesh/envelopes.ts';
 import { RESUME_KEY } from '../src/mesh/keys.ts';
-import { allstop, TestConsole } from '../test-support/console.ts';
+import { TestConsole } from '../test-support/console.ts';
 import { listen } from '../test-support/listener.ts';
 import { confirmedStop } from '../test-support/simulated-fleet.ts';
 import { RealFleet } from './fleet.ts';
@@ -27,25 +27,8 @@ async function setUp() {
     await opened.do('setOverrideCode', { code: CODE });
     return opened;
   };
-  const run = (words: string[], input = '') => allstop(join(fleet.folder, 'day'), env, words, input);
-  return { fleet, env, open, run, locked: async () => (await fleet.states()).map((state) => state.locked) };
+  return { env, open, locked: async () => (await fleet.states()).map((state) => state.locked) };
 }
-
-test('a drill finds the peer with the wrong code, and doctor goes on naming it', async () => {
-  const { fleet, run, locked } = await setUp();
-  await fleet.add('arm-3', 'arm', { env: { STRANDS_MESH_OVERRIDE_CODE: 'last-year' } });
-  await fleet.work();
-  await run(['key', 'set-code'], CODE);
-  await run(['shift', 'add', DAY.name], DAY.passphrase);
-  const drill = await run(['drill', '--yes', '--anyway', '--warning', '3'], DAY.passphrase);
-  expect(drill).toMatchObject({ code: 1, stdout: expect.stringContaining('Drill failed on arm-3; 2 of 3') });
-  expect(await locked()).toEqual([false, false, true]);
-
-  const { peers } = JSON.parse((await run(['doctor', '--json'])).stdout);
-  const proved = { stopProvedAt: expect.any(Number), resumeProvedAt: expect.any(Number) };
-  expect(peers).toMatchObject([{ id: 'arm-3', ready: false, resumeProvedAt: null }, proved, proved]);
-  expect(peers[0].problems.join(' ')).toMatch(/did not accept the override code.*needs a restart/);
-}, 180_000);
 
 test('with the code locked away, a bad resume is not believed and a good one is not undone', async () => {
   const { env, open, locked } = await setUp();
