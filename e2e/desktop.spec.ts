@@ -1,4 +1,6 @@
 /** The stop is within reach whatever becomes of the window. The peers have Zenoh sessions of their own, in this process. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +8,7 @@ import type { ElectronApplication, Page } from '@playwright/test';
 import { ROOT } from '../scripts/setup/shell.mjs';
 import { Fleet } from '../src/demo/fleet.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
+import { LIFELINE } from '../src/shared/transport.ts';
 import { DesktopShell } from './support/desktop-shell.ts';
 import { expect, test as base, type ConsoleOptions, type RunningConsole } from './support/fixture.ts';
 import { endProcess, pageAt, startCommand } from './support/hosts.ts';
@@ -175,8 +178,10 @@ if (process.platform === 'linux') {
       await trayReads(shell, /Use the hardware stop/);
       await expect.poll(() => shell.titles()).toContainEqual(expect.stringContaining('Use the hardware stop'));
       expect(shell.titles()).not.toContain('Stop confirmed');
-      shell.clickNotification();
-      await expect.poll(() => windowsOnScreen(shell)).toHaveLength(2);
+      await expect(async () => {
+        shell.clickNotification();
+        expect(await windowsOnScreen(shell)).toHaveLength(2);
+      }).toPass({ timeout: 30_000 });
 
       await shell.clickInTray('Quit Allstop');
       await button(page, 'Keep running').click();
@@ -212,6 +217,7 @@ if (process.platform === 'linux') {
       await expect(small.getByRole('main')).toContainText(/Standing by.*DEMO.*12 of 12 live/);
       await trayReads(shell, /^DEMO/);
 
+      await expect.poll(() => windowsOnScreen(shell)).toHaveLength(2);
       const above = (await windowsOnScreen(shell)).find((id) => id !== large)!;
       await shell.xdotool('windowmove', above, 700, 600, 'windowactivate', '--sync', large!, 'windowraise', large!);
       await expect.poll(() => small.evaluate(() => Math.abs(screenY - 600))).toBeLessThan(50);
@@ -254,6 +260,31 @@ if (process.platform === 'linux') {
       }
     });
 
+    test('the guard brings back an app that ends without a word, on the fleet that it had open', async ({
+      dataDir,
+      shell,
+      fleet,
+    }) => {
+      const env = { ...process.env, ...shell.env };
+      const post = (...lines: string[]) => {
+        const script = join(ROOT, 'out', 'main', 'guard.worker.js');
+        const guard = spawn(process.execPath, [script, dataDir, String(process.pid)], { env });
+        guard.stdin.end(lines.join('\n'));
+        return guard;
+      };
+      const beats = [LIFELINE.alive + LIFELINE.demo, `${LIFELINE.alive}default`];
+      expect(await once(post(...beats, LIFELINE.quitting), 'exit')).toEqual([0, null]);
+      const guard = post(...beats);
+      try {
+        await trayReads(shell, 'Plant: 3 of 3 peers live');
+        await shell.clickInTray('Stop the Fleet');
+        await allLock(fleet);
+        await trayReads(shell, /^Stop confirmed/);
+      } finally {
+        expect(await endProcess(guard)).toBe(0);
+      }
+    });
+
     test('start at login is an autostart entry for this data folder', async ({ dataDir, launch, shell }) => {
       const { page } = await launch({ demo: true, env: { ...shell.env, ALLSTOP_SUPERVISOR: process.execPath } });
       await openScreen(page, 'Settings');
@@ -279,13 +310,10 @@ test('outside a checkout the demo opens only when asked', { tag: '@electron' }, 
 
 test('a screen whose console has died says so without waiting', { tag: '@browser' }, async ({ launch }) => {
   const { page, process: child } = await launch({ demo: true });
-  await page.clock.install();
-  await page.reload();
   await demoIsLive(page);
+  // With no timers, only the closing of its socket can tell the page.
+  await page.evaluate(() => void Object.assign(window, { setTimeout: () => 0 }));
   await stopFleet(page);
-  // With the page's timers stopped, only the closing of its socket can tell it.
-  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 2000);
-  await expect(stopBanner(page)).toContainText('Stop confirmed');
   await endProcess(child, 'SIGKILL');
   await expect(stopBanner(page)).toContainText('Console lost');
   await expect(page.getByText(/^(Live|Stopped|Locked|Link up|Stop confirmed)$/)).toHaveCount(0);

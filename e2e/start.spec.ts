@@ -1,6 +1,7 @@
 /** `allstop` with no command: a window where Electron runs, and a browser host wherever it does not. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { WINDOW_OPEN } from '../src/shared/transport.ts';
 import { expect, test } from './support/fixture.ts';
 import { endProcess, startCommand } from './support/hosts.ts';
 
@@ -36,6 +37,29 @@ test.describe('starting', { tag: '@electron' }, () => {
   test('serves a browser where Electron is missing', async ({ dataDir }) => {
     const env = { ELECTRON_OVERRIDE_DIST_PATH: dataDir };
     expect(await openAndClose(dataDir, env)).toEqual(browserBecause('it did not start'));
+  });
+
+  test('serves a browser once Electron has crashed again and again', async ({ dataDir }) => {
+    writeFileSync(join(dataDir, 'electron'), `#!/bin/sh\necho '${WINDOW_OPEN}'\nkill -9 $$\n`, { mode: 0o755 });
+    const env = { ...(process.env as Record<string, string>), ELECTRON_OVERRIDE_DIST_PATH: dataDir };
+    const { child, openings } = await startCommand({ args: ['--demo', '--data-dir', dataDir], env, log: () => {} });
+    try {
+      await expect.poll(() => openings.map(({ host }) => host)).toEqual([...Array(5).fill('electron'), 'browser']);
+    } finally {
+      await endProcess(child);
+    }
+  });
+
+  test('ends when the desktop has gone', async ({ dataDir }) => {
+    const once = `mkdir "$0.ran" && echo '${WINDOW_OPEN}' || echo 'Missing X server' >&2`;
+    writeFileSync(join(dataDir, 'electron'), `#!/bin/sh\n${once}\nexit 1\n`, { mode: 0o755 });
+    const env = { ...(process.env as Record<string, string>), ELECTRON_OVERRIDE_DIST_PATH: dataDir };
+    const { child } = await startCommand({ args: ['--demo', '--data-dir', dataDir], env, log: () => {} });
+    try {
+      await expect.poll(() => child.exitCode).toBe(1);
+    } finally {
+      await endProcess(child);
+    }
   });
 
   for (const [output, reason] of [

@@ -80,7 +80,7 @@ export class DesktopShell {
   }
 
   clickNotification() {
-    const id = [...this.notifications.keys()].at(-1);
+    const id = [...this.notifications.keys()].at(-1) ?? 0;
     this.#bus.sendSignal(NOTIFICATIONS.path, NOTIFICATIONS.name, 'ActionInvoked', 'us', [id, 'default']);
   }
 

@@ -14,6 +14,7 @@ export type ElectronOutcome = { exitCode: number } | { cannotRun: string; openin
 const DOWNLOAD_LIMIT_MS = 10 * 60_000;
 const START_LIMIT_MS = 60_000;
 const LAST_LINES_MS = 500;
+const NO_DISPLAY = 'the display cannot be opened';
 /** A window that crashes this many times running, each time within a minute, will not do better next time. */
 const CRASHES = { most: 5, soonMs: 60_000, pauseMs: 500 };
 
@@ -46,7 +47,7 @@ function explainFailedStart(errorLines: string[], ending: string): string {
     return "this system does not allow Chromium's sandbox";
   }
   if (/Missing X server|cannot open display|platform failed to initialize/.test(output)) {
-    return 'the display cannot be opened';
+    return NO_DISPLAY;
   }
   const cause = errorLines.find((line) => line.trim() !== '' && !CHROMIUM_CHATTER.test(line));
   return cause ? `${ending}: ${cause}` : ending;
@@ -62,6 +63,11 @@ export async function runElectron(first: Opening, json: boolean, quit: AbortSign
     if (binary === null) return { cannotRun: 'its binary could not be downloaded', opening };
     const startedAt = performance.now();
     const ending = await runOnce([binary, ...(resources === null ? [ROOT] : [])], opening, json, quit);
+    if (crashes > 0 && 'cannotRun' in ending && ending.cannotRun === NO_DISPLAY) {
+      // The operator has logged out. Serving a browser would leave a console that nobody knows of.
+      console.error('The desktop has gone, and the console with it.');
+      return { exitCode: EXIT.unconfirmed };
+    }
     if (!('crashed' in ending)) return ending;
     ({ opening } = ending);
     note('crash', `The console crashed or froze: ${ending.crashed}`);

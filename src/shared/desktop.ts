@@ -22,7 +22,7 @@ export interface DesktopState extends DesktopPreferences {
   hotkeyState: HotkeyState;
   /** Null where the app is not installed, so that there is nothing lasting for the system to start. */
   startAtLogin: boolean | null;
-  /** Somebody asked to quit while a stop is held. */
+  /** Somebody asked to quit while a stop or a hold is in force. */
   askingToQuit: boolean;
 }
 

@@ -6,7 +6,7 @@ import { CONTACT_TIMEOUT_MS } from '../../shared/transport.ts';
 import type { Summary, Update } from '../../shared/view.ts';
 import { note } from '../diagnostics/log.ts';
 import { BusNotifications } from './bus-notifications.ts';
-import { glanceAt, NO_WORD, wantsAttention } from './glance.ts';
+import { glanceAt, NO_WORD } from './glance.ts';
 import type { Commands } from './menu.ts';
 import { AlarmNotices, dated, StopNotices, type Notice } from './notices.ts';
 import { Notifier, type TakeBack, type Topic } from './notifier.ts';
@@ -49,12 +49,15 @@ export class Ambient {
     const ofStop = this.#stopNotices.next(summary, now);
     if (ofStop !== undefined) this.#notifier.show('stop', notify ? ofStop : null);
     const ofAlarm = this.#alarmNotices.next(summary, this.#alarms, performance.now());
-    if (ofAlarm && notify) this.#notifier.show('alarm', ofAlarm);
-    else if (!this.#alarms.some(wantsAttention)) this.#notifier.show('alarm', null);
+    if (ofAlarm !== undefined) this.#notifier.show('alarm', notify ? ofAlarm : null);
   }
 
   tell(topic: Topic, notice: Notice): void {
     this.#notifier.show(topic, this.#summary ? dated(notice, this.#summary, Date.now()) : notice);
+  }
+
+  clearNotifications(): void {
+    for (const topic of ['stop', 'alarm', 'window'] as const) this.#notifier.show(topic, null);
   }
 
   /** A new press is answered even if the verdict on it is the same as on the last. */

@@ -21,6 +21,11 @@ import { openConsoleWindow, openStopWindow } from './window.ts';
 const PRELOAD = join(ROOT, 'out', 'preload', 'index.cjs');
 
 const STOP_FAILED = 'Stop not confirmed. Use the hardware stop';
+const NO_HOTKEY = {
+  title: 'The stop hotkey does not work',
+  body: 'another program has its keys, or the desktop refused them. Choose others in Settings.',
+  urgent: false,
+};
 const STILL_RUNNING = {
   title: 'Allstop is still running',
   body: 'the window was closed. To bring it back, use the tray or start Allstop again.',
@@ -38,7 +43,8 @@ export class Desktop implements DesktopService {
   readonly #ambient: Ambient;
   #preferences: DesktopPreferences;
   #stopWindow: BrowserWindow | null = null;
-  #holdsStop = false;
+  /** A stop or a hold is in force, which only a running console keeps so. */
+  #holding = false;
   #askingToQuit = false;
 
   constructor(service: ConsoleService, dataDir: string) {
@@ -70,6 +76,7 @@ export class Desktop implements DesktopService {
         printFault(error);
       }
     });
+    if (this.#hotkey.state === 'unavailable') this.#ambient.tell('hotkey', NO_HOTKEY);
     // Hidden, not closed: the page sounds the alarms.
     this.window.on('close', (event) => {
       if (this.#quitting.underWay) return;
@@ -77,6 +84,8 @@ export class Desktop implements DesktopService {
       this.window.hide();
       if (this.#preferences.notifications) this.#ambient.tell('window', STILL_RUNNING);
     });
+    // The window says the same, and a notification can lie over its stop control.
+    this.window.on('focus', () => this.#ambient.clearNotifications());
     app.on('second-instance', commands.showConsole).on('activate', commands.showConsole);
     app.once('will-quit', () => this.#ambient.withdraw());
   }
@@ -108,8 +117,9 @@ export class Desktop implements DesktopService {
 
   #take(update: Update): void {
     if (this.#quitting.underWay) return;
-    this.#holdsStop = (update.summary.stop?.held.length ?? 0) > 0;
-    if (this.#askingToQuit && !this.#holdsStop) void this.request({ do: 'stay' });
+    const { stop, shift } = update.summary;
+    this.#holding = (stop?.held.length ?? 0) > 0 || Boolean(shift?.holds);
+    if (this.#askingToQuit && !this.#holding) void this.request({ do: 'stay' });
     this.#ambient.take(update, this.#preferences.notifications && !this.window.isFocused());
   }
 
@@ -140,7 +150,7 @@ export class Desktop implements DesktopService {
 
   /** The page asks, because a system dialog can cover the stop button, and on macOS would block this process. */
   #askBeforeQuitting(): boolean {
-    if (!this.#holdsStop) return false;
+    if (!this.#holding) return false;
     this.#askingToQuit = true;
     this.#raise(true);
     this.#tellPage();

@@ -33,7 +33,7 @@ const summaries = fc
   .map((changes) => sampleSummary(changes as Partial<Summary>));
 
 const alarm = (id: string, changes: Partial<Alarm> = {}) =>
-  ({ id, title: id, latest: 'Now', priority: 'medium', firstAt: 1, lastAt: 1, ...changes }) as Alarm;
+  ({ id, title: id, latest: 'Now', priority: 'medium', active: true, firstAt: 1, lastAt: 1, ...changes }) as Alarm;
 const stopped = sampleSummary({ stop: confirmedStop });
 
 test('the tray never claims more than the banner, and always marks the demo', async () => {
@@ -85,6 +85,14 @@ test('each alarm is told once, a flood is gathered up, and a high one does not w
   expect(titleAt(3, high, a, b, c)).toBeUndefined();
   expect(titleAt(2 + QUIET_MS, high, a, b, c)).toBe('c');
   expect(titleAt(9 * QUIET_MS, high, a, b, c, alarm('low', { priority: 'low' }))).toBeUndefined();
+});
+
+test('the notice of an alarm that has cleared is taken back, and those that it spoke for are told again', () => {
+  const notices = new AlarmNotices();
+  expect(notices.next(stopped, [alarm('a'), alarm('b')], 0)?.title).toBe('a, and 1 more alarm');
+  const later = [alarm('a', { active: false }), alarm('b')];
+  expect(notices.next(stopped, later, 1)).toBeNull();
+  expect(notices.next(stopped, later, QUIET_MS)?.title).toBe('b');
 });
 
 test("a peer's words stay text in a notification", () => {

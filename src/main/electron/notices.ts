@@ -34,17 +34,28 @@ export class AlarmNotices {
   /** The alarms that the operator has been told of, each as of the time it was raised. */
   #told = new Set<string>();
   #last = { at: -Infinity, urgent: false };
+  /** The alarm that the latest notice names, until that is taken back. */
+  #named: string | null = null;
 
-  /** `alarms` is the whole board, worst first. An alarm that comes too soon after a notice waits for the next. */
-  next(summary: Summary, alarms: Alarm[], now: number): Notice | null {
+  /**
+   * A new notice, null to take the last one back, or undefined. `alarms` is the whole board, worst first. An alarm that
+   * comes too soon after a notice waits for the next.
+   */
+  next(summary: Summary, alarms: Alarm[], now: number): Notice | null | undefined {
     const keyOf = ({ id, firstAt }: Alarm): string => `${firstAt} ${id}`;
-    const open = alarms.filter(wantsAttention);
+    const open = alarms.filter((alarm) => alarm.active && wantsAttention(alarm));
+    if (this.#named !== null && !open.some((alarm) => keyOf(alarm) === this.#named)) {
+      // It may have spoken for others too, which are told again.
+      this.#told.clear();
+      return (this.#named = null);
+    }
     const [worst, ...others] = open.filter((alarm) => !this.#told.has(keyOf(alarm)));
     const urgent = worst?.priority === 'high';
-    if (worst && now - this.#last.at < QUIET_MS && (this.#last.urgent || !urgent)) return null;
+    if (worst && now - this.#last.at < QUIET_MS && (this.#last.urgent || !urgent)) return undefined;
     this.#told = new Set(open.map(keyOf));
-    if (!worst) return null;
+    if (!worst) return undefined;
     this.#last = { at: now, urgent };
+    this.#named = keyOf(worst);
     const title = worst.title + (others.length > 0 ? `, and ${countOf(others.length, 'more alarm')}` : '');
     return dated({ title, body: worst.latest, urgent }, summary, worst.lastAt);
   }

@@ -1,6 +1,6 @@
 import type { Notice } from './notices.ts';
 
-export type Topic = 'stop' | 'alarm' | 'window';
+export type Topic = 'stop' | 'alarm' | 'window' | 'hotkey';
 export type TakeBack = () => Promise<void> | void;
 
 interface Slot {

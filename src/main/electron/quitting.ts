@@ -2,7 +2,7 @@ import { app, powerMonitor } from 'electron';
 import type { ConsoleService } from '../../shared/contract.ts';
 import { printFault } from '../diagnostics/log.ts';
 
-/** Asks before a quit that would leave a held stop untended, and lets the console write out its history first. */
+/** Asks before a quit that would leave a stop or a hold untended, and lets the console write out its history first. */
 export class Quitting {
   /** Once set, windows really close. */
   underWay = false;

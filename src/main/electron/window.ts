@@ -1,4 +1,4 @@
-import { BrowserWindow, nativeTheme, type BrowserWindowConstructorOptions } from 'electron';
+import { BrowserWindow, nativeTheme, screen, type BrowserWindowConstructorOptions } from 'electron';
 import { STOP_WINDOW_HASH } from '../../shared/desktop.ts';
 import { PAGE_URL } from './page.ts';
 import { keepLoaded } from './revive.ts';
@@ -31,8 +31,11 @@ export function openConsoleWindow(preload: string): BrowserWindow {
 
 /** The stop button and the fleet's state, above every other window and on every workspace. */
 export function openStopWindow(preload: string): BrowserWindow {
-  const shape = { width: 300, height: 204, useContentSize: true, resizable: false, minimizable: false };
-  const window = openWindow(preload, PAGE_URL + STOP_WINDOW_HASH, { ...shape, fullscreenable: false });
+  const { workArea } = screen.getPrimaryDisplay();
+  // In the corner where it covers least of the console, with room for its frame.
+  const place = { width: 300, height: 204, x: workArea.x + 100, y: workArea.y + workArea.height - 260 };
+  const fixed = { resizable: false, minimizable: false, maximizable: false, fullscreenable: false };
+  const window = openWindow(preload, PAGE_URL + STOP_WINDOW_HASH, { ...place, ...fixed, useContentSize: true });
   window.removeMenu();
   window.setAlwaysOnTop(true, 'screen-saver');
   window.setVisibleOnAllWorkspaces(true, { visibleOnFullScreen: true });

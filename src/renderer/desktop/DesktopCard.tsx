@@ -1,3 +1,4 @@
+import './desktop.css';
 import { Circle, CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { HOTKEY_TEST_S, HOTKEYS, type DesktopPreferences, type HotkeyState } from '../../shared/desktop.ts';
@@ -35,6 +36,7 @@ export function DesktopCard(): ReactNode {
         <div className="row">
           <select
             id="hotkey"
+            className="hotkey-choice"
             value={hotkey ?? ''}
             onChange={({ target }) => {
               prefer({ hotkey: HOTKEYS.find((keys) => keys === target.value) ?? null });
@@ -88,7 +90,7 @@ export function DesktopCard(): ReactNode {
       >
         Start at login{startAtLogin === null && ' (needs the installed app)'}
       </Choice>
-      <p className="muted">Closing this window leaves Allstop running. Quit it from the tray, or from the File menu.</p>
+      <p className="muted">Closing this window leaves Allstop running. Quit it from the tray or the menu.</p>
     </Card>
   );
 }

@@ -1,17 +1,20 @@
 import './desktop.css';
 import type { ReactNode } from 'react';
+import { useView } from '../state/hooks.ts';
 import { useSignal } from '../state/signal.ts';
 import { Notice } from '../ui/Notice.tsx';
 import { askDesktop, desktopState } from './state.ts';
 
 /** At the foot of the window, where it covers neither the stop control nor its status. */
 export function QuitQuestion(): ReactNode {
+  const stopped = useView((store) => Boolean(store.summary?.stop));
   if (!useSignal(desktopState)?.askingToQuit) return null;
   return (
     <section className="quit-question" aria-label="Quit?">
       <Notice tone="high">
         <p>
-          <b>A stop is held.</b> If you quit, this console no longer stops a peer that restarts or comes back.
+          <b>{stopped ? 'A stop is held.' : 'Peers are held.'}</b> If you quit, this console no longer stops a peer that
+          restarts or comes back.
         </p>
         <div className="row">
           <button
