@@ -25,8 +25,9 @@ export async function readHandover(station: Station): Promise<Handover> {
     text,
   });
   const items = [
+    // Held is not stopped: it may not even have been sent.
     ...station.latch.stops.map(({ id, at, operator, issuer }) =>
-      item('stop', id, at, `The fleet is stopped (${operator ?? issuer})`),
+      item('stop', id, at, `A stop by ${operator ?? issuer} is held`),
     ),
     ...station.rosterDesk.holds.list().map((hold) => {
       const elsewhere = hold.released ? `; released here, still held by ${hold.released.stillHeldBy.join(', ')}` : '';

@@ -76,12 +76,11 @@ export function FleetScreen(): ReactNode {
           {live && (
             <button
               type="button"
-              className="button plain"
-              aria-label="Roster"
-              title="Roster: expected peers, groups and holds"
+              className="button"
+              title="Expected peers, groups and holds"
               onClick={() => setInRoster(true)}
             >
-              <ClipboardList />
+              <ClipboardList /> Roster
             </button>
           )}
         </Toolbar>

@@ -31,7 +31,7 @@ function PeerLine({ peer }: { peer: PeerReadiness }): ReactNode {
       <td>
         <Status look={peer.ready ? fine('Ready') : warning('Not ready')} />
         {peer.problems.map((problem) => (
-          <p key={problem} className="sub">
+          <p key={problem} className="sub sentence">
             <Text>{problem}</Text>
           </p>
         ))}

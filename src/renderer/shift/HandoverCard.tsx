@@ -62,7 +62,7 @@ export function HandoverCard(): ReactNode {
       <SavingForm save={handOver} onSaved={refresh} submit="Hand over" done="The handover is recorded.">
         <Field label="Who takes over" name="to" required maxLength={80} />
         {named && <Passphrase label="Their passphrase" hint="They are signed in, in your place." />}
-        <Field label="Last word" name="note" maxLength={2000} hint="Optional. Recorded with the list above." />
+        <Field label="Closing note" name="note" maxLength={2000} hint="Optional. Recorded with the list above." />
       </SavingForm>
     </Card>
   );
