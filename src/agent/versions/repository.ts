@@ -2,7 +2,7 @@
 import { plainText } from '../../shared/plain-text.ts';
 import { RecoveryError, revisionSchema, type Diff, type FileChange, type Version } from '../../shared/recovery.ts';
 import { redact } from '../../mesh/secrets.ts';
-import { splitNul, type Git } from './git.ts';
+import { splitNul, together, type Git } from './git.ts';
 import { decodeModes, kindOfGitMode, type EntryKind } from './modes.ts';
 
 export const MAX_PATCH_BYTES = 96 * 1024;
@@ -32,6 +32,22 @@ export interface Change extends FileChange {
 type Difference = Record<'path' | 'status' | 'oldMode' | 'mode' | 'oldId' | 'id', string>;
 
 const CHANGES: Record<string, FileChange['change']> = { A: 'added', D: 'deleted' };
+
+const PATCH = ['diff-tree', '-p', '--no-renames', '--no-ext-diff', '--no-textconv'];
+
+function digitsOf(revision: string): string {
+  const checked = revisionSchema.safeParse(revision);
+  if (!checked.success) throw new RecoveryError('invalid', checked.error.issues[0]?.message ?? '');
+  return revision.toLowerCase();
+}
+
+function parseDifferences(printed: string): Difference[] {
+  const fields = splitNul(printed);
+  return Array.from({ length: fields.length / 2 }, (_, index) => {
+    const [oldMode = '', mode = '', oldId = '', id = '', status = ''] = fields[index * 2]?.slice(1).split(' ') ?? [];
+    return { oldMode, mode, oldId, id, status, path: fields[index * 2 + 1] ?? '' };
+  });
+}
 
 export class Repository {
   readonly #git: Git;
@@ -68,9 +84,7 @@ export class Repository {
 
   /** The commit with this id or start of an id, and its parent. */
   async resolve(revision: string): Promise<{ commit: Commit; parent: State }> {
-    const checked = revisionSchema.safeParse(revision);
-    if (!checked.success) throw new RecoveryError('invalid', checked.error.issues[0]?.message ?? '');
-    const digits = revision.toLowerCase();
+    const digits = digitsOf(revision);
     const [found, parent] = await this.objects([`${digits}^{commit}`, `${digits}^{commit}^`]);
     // Git would take a branch whose name looks like these digits in preference to a commit.
     if (!found?.id.startsWith(digits)) throw new RecoveryError('unknown-revision', `There is no version ${revision}.`);
@@ -112,18 +126,14 @@ export class Repository {
   /** Trees never change, so the last answer is kept: a save asks once to screen and once to name what changed. */
   async differences(from: string, to: string): Promise<Difference[]> {
     if (this.#compared?.trees === from + to) return this.#compared.differences;
-    const fields = splitNul(await this.#git.text(['diff-tree', '-r', '-z', '--no-renames', from, to]));
-    const differences = Array.from({ length: fields.length / 2 }, (_, index) => {
-      const [oldMode = '', mode = '', oldId = '', id = '', status = ''] = fields[index * 2]?.slice(1).split(' ') ?? [];
-      return { oldMode, mode, oldId, id, status, path: fields[index * 2 + 1] ?? '' };
-    });
+    const differences = parseDifferences(await this.#git.text(['diff-tree', '-r', '-z', '--no-renames', from, to]));
     this.#compared = differences.length <= MAX_LISTED_FILES ? { trees: from + to, differences } : null;
     return differences;
   }
 
-  async changes(from: State, to: State): Promise<Change[]> {
+  async changes(from: State, to: State, known?: Difference[]): Promise<Change[]> {
     const changes = new Map<string, Change>();
-    for (const { path, mode, status } of await this.differences(from.tree, to.tree)) {
+    for (const { path, mode, status } of known ?? (await this.differences(from.tree, to.tree))) {
       changes.set(path, { path, change: CHANGES[status] ?? 'modified', kind: kindOfGitMode(mode) });
     }
     if (from.modes === to.modes || from.tree === EMPTY_TREE) return [...changes.values()];
@@ -145,8 +155,25 @@ export class Repository {
   }
 
   async patch(from: State, to: State): Promise<Pick<Diff, 'patch' | 'patchCut'>> {
-    const args = ['diff-tree', '-p', '--no-renames', '--no-ext-diff', '--no-textconv', from.tree, to.tree];
-    const printed = await this.#git.bytes(args, { cutAfterBytes: MAX_PATCH_BYTES });
+    return this.#shown(await this.#git.bytes([...PATCH, from.tree, to.tree], { cutAfterBytes: MAX_PATCH_BYTES }));
+  }
+
+  /** What one version changed. Starting git is most of the cost, so one git gives a usual version's list and patch. */
+  async diff(revision: string): Promise<{ version: Version; diff: Diff }> {
+    const both = [...PATCH, '--raw', '-z', '--root', '--no-commit-id', `${digitsOf(revision)}^{commit}`, '--'];
+    const printing = this.#git.bytes(both, { cutAfterBytes: 2 * MAX_PATCH_BYTES });
+    const [{ commit, parent }, printed] = await together(this.resolve(revision), printing);
+    // An empty field ends the list. One that is too long has left no room for the patch.
+    const listEnd = printed.subarray(0, MAX_PATCH_BYTES).indexOf('\0\0') + 1;
+    const known = listEnd > 0 ? parseDifferences(printed.toString('utf8', 0, listEnd)) : undefined;
+    const [changes, patch] = await Promise.all([
+      this.changes(parent, commit, known),
+      known ? this.#shown(printed.subarray(listEnd + 1)) : this.patch(parent, commit),
+    ]);
+    return { version: commit.version, diff: { ...listed(changes), ...patch } };
+  }
+
+  #shown(printed: Buffer): Pick<Diff, 'patch' | 'patchCut'> {
     const patchCut = printed.length > MAX_PATCH_BYTES;
     // Cut at a line's end, since half a secret would not be recognised.
     const end = patchCut ? printed.lastIndexOf('\n', MAX_PATCH_BYTES - 1) + 1 : printed.length;

@@ -92,10 +92,7 @@ export class Versions {
   }
 
   async diff(revision: string): Promise<RequestResult<'diffVersion'>> {
-    const { repository } = await this.#readable();
-    const { commit, parent } = await repository.resolve(revision);
-    const [changes, patch] = await Promise.all([repository.changes(parent, commit), repository.patch(parent, commit)]);
-    return { version: commit.version, diff: { ...listed(changes), ...patch } };
+    return (await this.#readable()).repository.diff(revision);
   }
 
   /** What a revert would change on disk now, unsaved work included. */
