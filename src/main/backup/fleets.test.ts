@@ -1,5 +1,5 @@
 /** Backups where a data folder holds several fleets, and of everything that a working console keeps. */
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { allstop, TestConsole } from '../../../test-support/console.ts';
@@ -70,9 +70,17 @@ test('each fleet comes back in its own place, with every file that its profile n
 
   // Where Allstop has been opened with no fleet, its keys are left alone. Nor does one fleet's backup hold another.
   const opened = scratchDir();
-  await open(opened, 'default').keys.set('whose', 'the new machine');
-  expect(await restore(topFolder, opened)).toMatchObject({ fleet: 'restored', dir: activeHome(opened, {}).dir });
-  expect(await open(opened, 'default').keys.get('whose')).toBe('the new machine');
+  // Without this, a checkout opens the demo.
+  mkdirSync(join(opened, 'profiles'));
+  const installed = new TestConsole(opened, { ALLSTOP_FLEET: 'default' });
+  onTestFinished(() => installed.close());
+  const { operatorPublicKey } = await installed.do('settings');
+  await expect.poll(() => [installed.summary.mode, operatorPublicKey]).toEqual(['unconfigured', expect.any(String)]);
+  expect(await installed.do('restoreBackup', { backup: topFolder, passphrase })).toMatchObject({ fleet: 'restored' });
+  expect([activeHome(opened, {}).id, await installed.do('settings')]).toMatchObject([
+    'restored',
+    { operatorPublicKey },
+  ]);
   expect(readdirSync(activeHome(opened, {}).dir)).not.toContain('profiles');
 
   // A further fleet never takes the stop button from the one in use.
@@ -107,16 +115,21 @@ test('a console backs up the fleets that it is not showing, and alarms for one t
   });
 });
 
-test('the roster, holds, operators and webhook come back, and none acts on its own', async () => {
+test('the roster, holds, near misses, operators and webhook come back, and none acts on its own', async () => {
   const [world, receiver] = [await simulatedFleet(2), await TestReceiver.start()];
   onTestFinished(() => receiver.close());
   const day = await world.open();
   const [peer] = day.rows.keys();
   await day.do('importRoster', { base64: btoa('id,label\nnever-seen,Dock crane\n') });
   await day.do('placeHold', { target: { kind: 'peer', name: peer }, reason: 'loose gripper' });
+  const { id: incident } = await day.do('markIncident', { title: 'a pallet slid' });
+  await day.do('setIncidentCause', { incident, text: 'wet floor' });
   await day.do('setWebhook', receiver.target);
   const { publicKey } = await day.do('addOperator', { name: 'day-shift', passphrase });
   const folder = await setUpCheaply(day.dataDir);
+  const marked = () => day.do('incidentDetail', { incident });
+  await expect.poll(async () => (await marked()).attachments).not.toEqual([]);
+  const { attachments } = await marked();
   await day.do('backUpNow');
   await day.close();
 
@@ -130,6 +143,9 @@ test('the roster, holds, operators and webhook come back, and none acts on its o
   expect(receiver.received).toEqual([]);
   const { lines, holds } = await restored.do('listRoster');
   expect([JSON.stringify(lines), holds]).toEqual([expect.stringContaining('Dock crane'), []]);
+  const nearMiss = await restored.do('incidentDetail', { incident });
+  for (const words of ['a pallet slid', 'wet floor']) expect(JSON.stringify(nearMiss)).toContain(words);
+  expect(nearMiss.attachments).toEqual(expect.arrayContaining(attachments));
   await expect(restored.do('declareLoss', { reason: 'left on a train' })).rejects.toThrow(/Sign in/);
   await restored.do('signIn', { name: 'day-shift', passphrase });
   expect(await restored.do('declareLoss', { reason: 'left on a train' })).toContain(publicKey);
