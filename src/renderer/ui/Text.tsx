@@ -17,6 +17,11 @@ export function Line({ children, className = '' }: { children: string; className
   );
 }
 
+/** For a part that takes elements or a bare string, so that no caller has to remember `Text`. */
+export function asText(content: ReactNode): ReactNode {
+  return typeof content === 'string' ? <Text>{content}</Text> : content;
+}
+
 /** How long ago, on the console's clock. */
 export function Age({ since }: { since: number }): ReactNode {
   return useView((store) => formatAge(store.now - since));

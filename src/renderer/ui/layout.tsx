@@ -1,5 +1,6 @@
 import { X, type LucideIcon } from 'lucide-react';
 import { useId, type ReactNode } from 'react';
+import { asText } from './Text.tsx';
 
 interface Titled {
   title: string;
@@ -74,7 +75,7 @@ export function Facts({ facts }: { facts: { label: string; value: ReactNode }[] 
       {facts.map(({ label, value }, index) => (
         <div key={index}>
           <dt>{label}</dt>
-          <dd>{value}</dd>
+          <dd>{asText(value)}</dd>
         </div>
       ))}
     </dl>
