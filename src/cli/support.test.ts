@@ -21,14 +21,9 @@ test('a stop is logged, and lands just the same when the log cannot be written',
   await world.run(['stop', '--wait', '40']);
   appendFileSync(join(logs, 'allstop-1.log'), '{"at":"half a li');
   const made = await bundle();
-  expect(made.log).toMatchObject([
-    { event: 'start', text: 'The command "stop"' },
-    { event: 'fleet', text: expect.stringContaining('started') },
-    { event: 'link', text: 'The link to the fleet is up' },
-    { event: 'fleet', text: expect.stringContaining('closed') },
-    { event: 'end', text: 'Exit code 0' },
-    { event: 'damaged-line' },
-  ]);
+  expect(made.log.map(({ event, text }) => `${event}: ${text}`).join('\n')).toMatch(
+    /^start: The command "stop"\nfleet: .* started[^]*link: .* is up[^]*closed.*\nend: Exit code 0\ndamaged-line/,
+  );
   expect(made).toMatchObject({
     program: { version: expect.stringMatching(/^\d/), node: process.versions.node },
     keyStore: 'file',

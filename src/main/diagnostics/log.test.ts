@@ -116,3 +116,26 @@ test('a process that makes no note leaves no trace, and one that ends abruptly l
   await expect(inAnotherProcess(`${start} note('fault', 'last'); process.exit(3);`)).rejects.toMatchObject({ code: 3 });
   expect((await entries()).map(({ text }) => text)).toEqual(['A test', 'last', 'Exit code 3']);
 });
+
+test.runIf(process.platform !== 'win32')(
+  'with no room for a write, a process carries on and keeps its exit code',
+  async () => {
+    const code = `
+    import { flushLog, note, useLog } from './log.ts';
+    useLog(${JSON.stringify(dataDir)}, 'A test');
+    note('fault', 'x'.repeat(3000));
+    await flushLog();
+    console.log('carried on');`;
+    const limited = ['-c', 'ulimit -f 1; exec "$0" --input-type=module --eval "$1"', process.execPath, code];
+    const { stdout } = await promisify(execFile)('sh', limited, { cwd: import.meta.dirname });
+    expect(stdout).toBe('carried on\n');
+    expect(statSync(join(folder, 'allstop-1.log')).size).toBeLessThan(3000);
+  },
+);
+
+test('a printed fault cannot drive the terminal', async () => {
+  const { stderr } = await inAnotherProcess(
+    `import { printFault } from './log.ts'; printFault(new Error('a\\u001b[2J\\u202e'));`,
+  );
+  expect(stderr).toContain('Fault: Error: a\\u001b[2J\\u202e\n');
+});
