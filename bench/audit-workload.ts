@@ -51,12 +51,11 @@ export function withHistory<Result>(dir: string, work: (history: History) => Pro
   return work(history).finally(() => history.close());
 }
 
-/** Resolves once all are on disk. */
+/** Resolves once all are on disk, however long a busy machine takes. */
 export async function fill(history: History, first: number, count: number): Promise<void> {
   for (let done = 1; done <= count; done++) {
-    const record = sampleRecord(first + done - 1);
-    if (done === count || done % 10_000 === 0) await history.recordDurably(record);
-    else history.record(record);
+    history.record(sampleRecord(first + done - 1));
+    if (done === count || done % 50_000 === 0) await history.tasks.seal();
   }
 }
 

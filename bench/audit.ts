@@ -46,7 +46,11 @@ async function bareCommits(path: string, count: number, where: 'here' | 'in a th
 async function appendRows(root: string, { burst, singles, runs }: Sizes): Promise<Row[]> {
   const history = openAt(join(root, 'append'));
   await fill(history, 0, burst);
-  const bursts = await timed(5, (run) => fill(history, (run + 1) * burst, burst));
+  const bursts = await timed(5, (run) => {
+    const last = (run + 2) * burst - 1;
+    for (let index = last - burst + 1; index < last; index++) history.record(sampleRecord(index));
+    return history.recordDurably(sampleRecord(last));
+  });
   const upstream = [];
   for (let run = 0; run < runs; run++)
     upstream.push((await upstreamIn(join(root, 'written'), 'write', String(burst))).ms);
