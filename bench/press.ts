@@ -15,7 +15,7 @@ declare const window: { allstop: Bridge; rest?: boolean };
 type Scale = 'quick' | 'full';
 type Press = (target: Target, gesture: Gesture) => Promise<number>;
 
-const SETTLE_MS = 150;
+const SETTLE_MS = 300;
 /** Longer than the gap between a stop's first repeats, and than that within which a hotkey counts as one press. */
 const QUIET_MS = 600;
 const LOAD = { peers: LARGE_FLEET, motionHz: 10, floodPerS: FLOOD_PER_PEER_S * LARGE_FLEET, records: 50_000 };
@@ -129,8 +129,8 @@ export function loadedPressRows(scale: Scale): Promise<Row[]> {
     try {
       while (seconds() < (scale === 'full' ? 600 : 75)) {
         for (const { gesture, oursMs, baselineMs } of times) {
-          // Each is pressed in the same conditions: once the loaded fleet has finished answering.
-          baselineMs.push(await press(idleTarget, gesture));
+          // Each is pressed in the same conditions: once the press before it is confirmed.
+          baselineMs.push(await pressAndConfirm(press, idle, idleTarget, gesture));
           oursMs.push(await pressAndConfirm(press, loaded, loadedTarget, gesture));
         }
       }
