@@ -6,7 +6,10 @@ import { Refusal } from '../../../shared/refusal.ts';
 import { MAC } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';
 import { AT } from '../store/schema.ts';
-import { distinct, rangeOf, select } from './selection.ts';
+import { distinct, rangeOf, select, type Selection } from './selection.ts';
+
+/** How many records may be tested one by one for each that a page holds: at first, and then. */
+const CANDIDATES_A_ROW = [20, 200];
 
 export const LIST_COLUMNS = `seq, ${AT} AS at, records.kind, records.severity, records.peer, records.actor,
   records.incident, records.summary`;
@@ -36,15 +39,28 @@ export function positionOf(connection: Connection, seq: number): bigint {
 }
 
 export function search(connection: Connection, query: HistoryArguments<'searchHistory'>): HistoryRecord[] {
-  const { sql, values, position } = select(connection, query, query.afterSeq);
+  const selection = select(connection, query, query.afterSeq);
   const [low, high] = rangeOf(query);
   const cursor = query.beforeSeq === undefined ? high : positionOf(connection, query.beforeSeq);
-  return connection.all(
-    `SELECT ${LIST_COLUMNS} ${sql} ORDER BY ${position} DESC LIMIT ${query.limit}`,
-    ...values,
-    low,
-    cursor < high ? cursor : high,
-  );
+  let end = cursor < high ? cursor : high;
+  const page = ({ sql, values, position }: Selection, from: bigint, to: bigint): HistoryRecord[] =>
+    connection.all(`SELECT ${LIST_COLUMNS} ${sql} ORDER BY ${position} DESC LIMIT ${query.limit}`, ...values, from, to);
+  if (!selection.byOneIndex) return page(selection, low, end);
+
+  // Most pages are filled from the newest candidates, far sooner than the full-text index intersects common words.
+  const { matches, candidates } = selection.byOneIndex;
+  const found: HistoryRecord[] = [];
+  for (const share of CANDIDATES_A_ROW) {
+    const [oldest] = connection.all<{ digits: string }>(
+      `SELECT CAST(position AS TEXT) AS digits ${candidates.sql} ORDER BY position DESC LIMIT 1 OFFSET ${share * query.limit}`,
+      ...[...candidates.values, low, end],
+    );
+    const reached = oldest ? BigInt(oldest.digits) : low;
+    found.push(...page(matches, reached, end));
+    if (!oldest || found.length >= query.limit) return found.slice(0, query.limit);
+    end = reached;
+  }
+  return [...found, ...page(selection, low, end)].slice(0, query.limit);
 }
 
 export const DETAIL_COLUMNS = `${LIST_COLUMNS}, records.detail, raw, wire_id AS wireId, claimed_at AS claimedAt, origin,

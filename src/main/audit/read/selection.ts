@@ -15,6 +15,8 @@ export interface Selection {
   values: unknown[];
   /** What to order by. */
   position: string;
+  /** For several facets and no text: the same records by one ordinary index, and all that this index would offer. */
+  byOneIndex?: Record<'matches' | 'candidates', Selection>;
 }
 
 export function rangeOf({ from = 0, to = END_OF_TIME }: Pick<HistoryFilter, 'from' | 'to'>): [bigint, bigint] {
@@ -62,13 +64,13 @@ export function lookBackOf(connection: Connection, incident: string): { from: nu
 export function select(connection: Connection, filter: HistoryFilter, afterSeq?: number): Selection {
   const former = filter.peer === undefined ? [] : formerNames(connection, filter.peer);
   const lookBack = filter.incident === undefined ? null : lookBackOf(connection, filter.incident);
+  const [kind, severity] = [expandKinds(connection, filter.kinds), filter.severities ?? []];
   // Likeliest to be rare first: that one's index is used.
   const facets = Object.entries({
     incident: lookBack ? [] : listOf(filter.incident),
     actor: listOf(filter.actor),
     peer: [...listOf(filter.peer), ...former.map(({ name }) => name)],
-    kind: expandKinds(connection, filter.kinds),
-    severity: filter.severities ?? [],
+    ...(severity.includes('info') ? { kind, severity } : { severity, kind }),
   }).filter(([, allowed]) => allowed.length > 0);
   const conditions = facets.map(([column, allowed]) => `records.${column} IN (${placeholders(allowed)})`);
   const values: unknown[] = facets.flatMap(([, allowed]) => allowed);
@@ -101,14 +103,23 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
     values.push(afterSeq);
   }
 
+  const [rarest] = facets;
+  const intersects = facets.length > 1 && filter.incident === undefined && afterSeq === undefined;
+  const byOneIndex =
+    rarest && intersects && terms.length === 0
+      ? {
+          matches: within(`records INDEXED BY by_${rarest[0]}`, conditions, values),
+          candidates: within(`records INDEXED BY by_${rarest[0]}`, conditions.slice(0, 1), rarest[1]),
+        }
+      : undefined;
   // The full-text index can intersect several conditions, where an ordinary one would test record after record.
-  if (terms.length > 0 || (facets.length > 1 && filter.incident === undefined && afterSeq === undefined)) {
+  if (terms.length > 0 || intersects) {
     for (const [column, allowed] of facets) {
       if (allowed.every((value) => /[a-z\d]/i.test(value)))
         terms.push(`${column}: (${allowed.map(phrase).join(' OR ')})`);
     }
   }
-  const index = afterSeq === undefined ? facets[0]?.[0] : 'seq';
+  const index = afterSeq === undefined ? rarest?.[0] : 'seq';
   let source = `records ${index === undefined ? '' : `INDEXED BY by_${index}`}`;
   let position = 'position';
   if (terms.length > 0) {
@@ -123,6 +134,10 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
       values.push(afterSeq);
     }
   }
-  conditions.push(`${position} >= ?`, `${position} < ?`);
-  return { sql: `FROM ${source} WHERE ${conditions.join(' AND ')}`, values, position };
+  return { ...within(source, conditions, values, position), byOneIndex };
+}
+
+function within(source: string, conditions: string[], values: unknown[], position = 'position'): Selection {
+  const all = [...conditions, `${position} >= ?`, `${position} < ?`];
+  return { sql: `FROM ${source} WHERE ${all.join(' AND ')}`, values: [...values], position };
 }
