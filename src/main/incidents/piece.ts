@@ -1,5 +1,5 @@
-import { buffer } from 'node:stream/consumers';
-import { createGzip } from 'node:zlib';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
 import type { Trend } from '../../shared/fleet.ts';
 import type { CapturedPeer, CapturePiece } from '../../shared/history-capture.ts';
 import type { FleetMemory } from './fleet-memory.ts';
@@ -37,11 +37,9 @@ export async function packPiece(
   const ids = [...urgent, ...others];
 
   // Written peer by peer, because one string for a large fleet would hold the thread for too long.
-  const gzip = createGzip();
-  const packed = buffer(gzip);
+  const parts = [Buffer.from('{"peers":[')];
   let bytes = 0;
   let omitted = 0;
-  gzip.write('{"peers":[');
   await inSlices(ids, (id) => {
     const changes = memory.changes(id, from, to);
     if (changes.length === 0) return;
@@ -52,10 +50,10 @@ export async function packPiece(
     if (bytes + text.length > MAX_PIECE_BYTES) omitted++;
     else {
       bytes += text.length;
-      gzip.write(text);
+      parts.push(text);
     }
   });
   const rest: Omit<CapturePiece, 'peers'> = { version: 1, from, to, looks, omitted };
-  gzip.end(`],${JSON.stringify(rest).slice(1)}`);
-  return packed;
+  // In one go: each write to gzip waits for a turn of the event loop, and a busy console has few to spare.
+  return promisify(gzip)(Buffer.concat([...parts, Buffer.from(`],${JSON.stringify(rest).slice(1)}`)]));
 }
