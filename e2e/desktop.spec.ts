@@ -58,7 +58,8 @@ const test = base.extend<{
     expect(faults).toEqual([]);
   },
   // The shell comes first, so that it outlasts the console.
-  onDesktop: ({ shell, launch }, use) => use((options) => launch({ ...options, env: shell.env }) as never),
+  onDesktop: ({ shell, launch }, use) =>
+    use((options) => launch({ ...options, env: { ...shell.env, ...options?.env } }) as never),
 });
 
 const locked = (fleet: Fleet) => fleet.peers.filter(({ mesh }) => mesh.lockout).length;
@@ -117,7 +118,7 @@ if (process.platform === 'linux') {
   test.describe('on a desktop', { tag: '@electron' }, () => {
     for (const [fault, inflict] of Object.entries(FAULTS)) {
       test(`the hotkey and the tray stop the fleet while the page is ${fault}`, async ({ onDesktop, shell, fleet }) => {
-        const allstop = await onDesktop();
+        const allstop = await onDesktop({ env: { ALLSTOP_WINDOW_PATIENCE_S: '' } });
         await fleetIsLive(allstop.page);
         await inflict(allstop.app);
         await shell.xdotool('key', HOTKEY);

@@ -53,7 +53,8 @@ export async function startElectron({ args, env, log, root = ROOT }: Launch): Pr
   // Left to find Electron by itself, Playwright also holds the app back until it has attached, which avoids a race.
   const app = await _electron.launch({
     args: [root, ...args, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])],
-    env,
+    // A test's own scripts, such as axe, can keep a page busy for long enough to be taken for a hang.
+    env: { ALLSTOP_WINDOW_PATIENCE_S: '120', ...env },
   });
   const child = app.process();
   child.stderr?.on('data', (chunk) => log(String(chunk)));

@@ -6,8 +6,22 @@ import { note } from '../diagnostics/log.ts';
 /** Long enough that a page which dies on every load cannot take a processor from the console. */
 const REVIVE_AFTER_MS = 500;
 const PING_MS = 1000;
+const PATIENCE_S = { usual: 8, least: 2, most: 600, toLoad: 30 };
+
+/** A mistake here must not keep the console from opening, so it is reported and the usual serves. */
+function patienceS(): number {
+  const { usual, least, most } = PATIENCE_S;
+  const text = process.env.ALLSTOP_WINDOW_PATIENCE_S?.trim();
+  if (!text) return usual;
+  const seconds = Number(text);
+  if (seconds >= least && seconds <= most) return seconds;
+  console.error(`ALLSTOP_WINDOW_PATIENCE_S must be from ${least} to ${most}, so ${usual} is used.`);
+  return usual;
+}
+
 /** Pings are counted, not timed, so that a machine that has slept blames no page. */
-const MOST_UNANSWERED = { loaded: 8, loading: 30 };
+const patience = patienceS();
+const MOST_UNANSWERED = { loaded: patience, loading: Math.max(patience, PATIENCE_S.toLoad) };
 
 /** Loads the page, now and whenever it has to be replaced. It holds nothing that a fresh one does not get back. */
 export function keepLoaded(contents: WebContents, url: string): void {
