@@ -1,6 +1,6 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect, test } from './support/fixture.ts';
-import { button, demoIsLive, peerRow } from './support/screens.ts';
+import { button, demoIsLive, peerRow, stopBanner } from './support/screens.ts';
 
 test.use({ consoleOptions: { demo: true } });
 
@@ -25,6 +25,7 @@ test('a roster is imported, a group and a peer are held, and a camera shows', as
   await page.getByLabel('Reason for the hold').fill('Guard is open');
   await button(page, 'Hold the group Cell A').click();
   await expect(page.getByRole('region', { name: 'Holds' })).toContainText('Guard is open');
+  await expect(stopBanner(page)).toContainText('Held and at rest: arm-1, arm-2');
   await button(page, 'arm-9').click();
   await check('roster');
   await page.getByRole('radio', { name: 'Out of service' }).check();

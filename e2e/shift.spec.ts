@@ -5,11 +5,9 @@ import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
 import { storedSigner } from '../src/main/operator/credentials.ts';
 import { parsePublicKey } from '../src/mesh/signing.ts';
+import { card, identify, passphraseOf, submit } from './shift-steps.ts';
 import { expect, test } from './support/fixture.ts';
 import { button, consoleStatus, openScreen, stopBanner, stopControl, stopFleet } from './support/screens.ts';
-
-const card = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
-const passphraseOf = (name: string) => `passphrase of ${name}`;
 
 async function look(page: Page, view: string) {
   for (const colorScheme of ['light', 'dark'] as const) {
@@ -19,12 +17,11 @@ async function look(page: Page, view: string) {
     expect.soft(violations.map(({ id, nodes }) => `${view}, ${id}: ${nodes[0]?.html}`)).toEqual([]);
   }
   await stopControl(page).click({ trial: true });
-}
-
-async function submit(page: Page, fields: Record<string, string>, action: string) {
-  const form = page.locator('form').filter({ has: button(page, action) });
-  for (const [label, value] of Object.entries(fields)) await form.getByLabel(label, { exact: true }).fill(value);
-  await button(form, action).click();
+  await page.setViewportSize({ width: 1024, height: 720 });
+  await page.screenshot({ path: test.info().outputPath(`${view}-narrow.png`), animations: 'disabled' });
+  const scrollsSideways = await page.locator('main .columns').evaluate((area) => area.scrollWidth > area.clientWidth);
+  expect.soft(scrollsSideways, `${view} scrolls sideways at 1024 px`).toBe(false);
+  await page.setViewportSize({ width: 1440, height: 900 });
 }
 
 const add = (page: Page, name: string) =>
@@ -33,8 +30,6 @@ const add = (page: Page, name: string) =>
     { Name: name, 'New passphrase': passphraseOf(name), 'The same again': passphraseOf(name) },
     'Add the operator',
   );
-const identify = (page: Page, who: string, name: string, action: string) =>
-  submit(page, { [who]: name, [`${who}’s passphrase`]: passphraseOf(name) }, action);
 
 test('a shift: a drill, named operators, a two-operator resume and a handover', async ({ launch, dataDir }) => {
   test.setTimeout(240_000);
