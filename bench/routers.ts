@@ -1,11 +1,12 @@
 /** Simulated peers behind two real routers, under mutual TLS: what they cost at rest, and how fast they stop. */
 import { spawn } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tlsVariables } from '../interop/certificates.ts';
 import { Router } from '../site/router.ts';
+import { usage } from '../soak/usage.ts';
 import { freePort } from '../src/demo/network.ts';
 import { storedSigner } from '../src/main/operator/credentials.ts';
 import { Station } from '../src/main/station.ts';
@@ -16,21 +17,10 @@ import { timeStops } from './scale.ts';
 import { waitFor } from './waiting.ts';
 
 const REST_S = 5;
-const TICKS_PER_S = 100;
 
 export async function routerRows(scale: 'quick' | 'full'): Promise<Row[]> {
   const runs = scale === 'full' ? 25 : 3;
   return [await routerRow(250, runs), await routerRow(1000, runs)];
-}
-
-function usage(pid: number): { cpuS: number; residentMb: number } {
-  const [user = 0, system = 0] = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    .split(') ')[1]!
-    .split(' ')
-    .slice(11, 13)
-    .map(Number);
-  const residentKb = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
-  return { cpuS: (user + system) / TICKS_PER_S, residentMb: Math.round(residentKb / 1024) };
 }
 
 async function printCostAtRest(peers: number, pids: Record<string, number>): Promise<void> {
