@@ -129,7 +129,9 @@ export async function checkBundle({ step }: JobContext, { path, publicKey }: Bun
     digest.digest('hex') !== trailer.sha256 ||
     !isSignedBy(header.publicKey, statement(trailer), trailer.signature)
   ) {
-    return broken('The bundle has changed since it was signed. A change of line endings counts too, so copy it again unedited.');
+    return broken(
+      'The bundle has changed since it was signed. A change of line endings counts too, so copy it again unedited.',
+    );
   }
   if (publicKey !== null && publicKey !== header.publicKey)
     return broken(`The bundle was signed by another key, ${header.publicKey}.`);
