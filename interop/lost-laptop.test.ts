@@ -137,6 +137,7 @@ test('after the certificate step, the lost machine no longer gets in', { timeout
   await startRouter('plant-2');
   await Promise.all([startRobot('plant-2'), connect(dataDir, 'plant-2', 'desk')]);
   desk = await open(dataDir, {}, 1);
-  expect(await states(desk, 'certificate')).toEqual({ 'this console': 'done', 'arm-1': 'done' });
+  // It is live from its first telemetry, and shows its certificate only with its next heartbeat.
+  await expect.poll(() => states(desk, 'certificate')).toEqual({ 'this console': 'done', 'arm-1': 'done' });
   expect(await allstop(lostDir, {}, ['peers'])).toMatchObject({ code: 1 });
 });

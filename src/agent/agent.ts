@@ -25,7 +25,7 @@ import { Requests } from './requests.ts';
 import { findUser, runEnvironment } from './runs/launcher.ts';
 import { recordFileIn } from './runs/record.ts';
 import { Run, type StopResult } from './runs/run.ts';
-import { knownSecretsIn, meshSecretsIn } from '../mesh/secrets.ts';
+import { knownSecretsIn, meshSecretsIn } from '../shared/secrets.ts';
 import { agentSigner, DEFAULT_GRACE_MS, DEFAULT_LISTEN_MS, prepareFolders, type AgentOptions } from './setup.ts';
 import { StoppablePeer } from './stoppable-peer.ts';
 import { Committer, DEFAULT_INTERVAL_MS } from './versions/committer.ts';

@@ -6,7 +6,7 @@ import { keyHandlers } from './key-requests.ts';
 import type { Queue } from './queue.ts';
 import type { Handlers } from './requests.ts';
 import type { Run } from './runs/run.ts';
-import { redact } from '../mesh/secrets.ts';
+import { redact } from '../shared/secrets.ts';
 import type { StoppablePeer } from './stoppable-peer.ts';
 import type { Versions } from './versions/versions.ts';
 

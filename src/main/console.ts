@@ -144,7 +144,7 @@ class Console implements ConsoleService {
     const operator = this.#requireOperator('change the fleet');
     const { settings, problems } = resolveSettings(home.env, profile);
     if (!settings) throw new Refusal(problems[0]);
-    if (this.#wouldLeaveLivePeers(settings)) this.#requireNoStop();
+    if (this.#wouldLeaveLivePeers(settings)) this.#requireNothingHeld();
     await this.#fleets.save(home, profile);
     const session = await this.#switchTo({ settings, problems, profile, firstRun: false }, home, () => {
       if (this.#home.id !== home.id) throw new Refusal('Saved, but the console has switched to another fleet.');
@@ -164,7 +164,7 @@ class Console implements ConsoleService {
   async #openDemo(): Promise<void> {
     if (this.#session.isDemo) return;
     this.#requireOperator('leave the fleet for the demo');
-    await this.#switchTo(this.#options.launchDemo, this.#home, () => this.#requireNoStop());
+    await this.#switchTo(this.#options.launchDemo, this.#home, () => this.#requireNothingHeld());
   }
 
   async #switchFleet(id: string): Promise<void> {
@@ -172,7 +172,7 @@ class Console implements ConsoleService {
     // Back from the demo to the fleet that it was opened from, nothing is left unwatched.
     if (home.id !== this.#home.id) this.#requireOperator('switch to another fleet');
     if (home.id !== this.#home.id || this.#session.isDemo || !this.#session.station) {
-      const { workstation, station } = await this.#switchTo(choiceAt(home), home, () => this.#requireNoStop());
+      const { workstation, station } = await this.#switchTo(choiceAt(home), home, () => this.#requireNothingHeld());
       recordFleetChange(workstation, `Switched to the fleet "${station?.settings.name ?? id}"`);
     }
     await this.#fleets.remember(home.id);
@@ -194,10 +194,14 @@ class Console implements ConsoleService {
     return this.#session.workstation.signIn.require(what);
   }
 
-  #requireNoStop(): void {
+  #requireNothingHeld(): void {
     const { station, isDemo } = this.#session;
     if (!station || isDemo) return;
     if (station.latch.stops.length > 0) refuseToLeave(station.settings.name);
+    if (station.rosterDesk.holds.list().some(({ released }) => !released))
+      throw new Refusal(
+        `This console enforces a hold on ${station.settings.name}. Release it before leaving that fleet.`,
+      );
     if (station.resumer.active) throw new Refusal('A resume is under way. Wait for it to end.');
   }
 

@@ -1,7 +1,8 @@
 /** What a station can say of its fleet, judged afresh from the evidence, and recorded whenever it changes. */
 import { uptime } from 'node:os';
 import type { PeerRow, Readiness, StopState } from '../shared/fleet.ts';
-import type { HeldStop, StopOutcome, StopStatus } from '../shared/safety.ts';
+import type { HeldStop, StopStatus } from '../shared/safety.ts';
+import { toldOutcome, type ToldOutcome } from '../shared/stop-verdict.ts';
 import type { LinkStatus, Summary } from '../shared/view.ts';
 import { setConditions } from './alarms/conditions.ts';
 import { CertificateWatch } from './certificate-watch.ts';
@@ -34,7 +35,7 @@ export class StationView {
   /** Peers whose latest record says more than that a stop was requested. */
   readonly #answerRecorded = new WeakSet<Peer>();
   readonly #certificates = new CertificateWatch();
-  #recordedOutcome: StopOutcome | null = null;
+  #recordedOutcome: ToldOutcome | null = null;
   #lockouts = '';
 
   constructor(station: Station) {
@@ -54,12 +55,13 @@ export class StationView {
       else if (this.#station.latch.stops.length === 0) this.#answerRecorded.delete(peer);
     }
     this.#stop = this.#stopStatus(peers, now);
-    const outcome = this.#stop?.outcome ?? null;
+    const outcome = this.#stop && toldOutcome(this.#stop);
     // A stop begins in progress, which needs no saying. Going back to it withdraws what was last recorded.
     const withdraws = this.#recordedOutcome !== null && !this.#station.resumer.active;
     if (this.#stop && outcome !== this.#recordedOutcome && (outcome !== 'in-progress' || withdraws)) {
       const { headline: summary, total, acknowledged, stopped, locked, confirmedMs } = this.#stop;
-      const severity = outcome === 'confirmed' || outcome === 'in-progress' ? 'info' : 'critical';
+      const calm = outcome === 'confirmed' || outcome === 'in-progress';
+      const severity = calm ? 'info' : outcome === 'unverified' ? 'warning' : 'critical';
       const detail = { outcome, total, acknowledged, stopped, locked, ms: confirmedMs };
       this.#station.history.recordSample('stop.outcome', { kind: 'stop.outcome', severity, summary, detail });
     }

@@ -1,6 +1,6 @@
 /** The fleet's state around a stop. It is kept as attachments to the incident, each a piece of gzipped JSON. */
 import type { PeerRow, Trend } from './fleet.ts';
-import type { StopStatus } from './safety.ts';
+import type { ToldOutcome } from './stop-verdict.ts';
 import type { LinkStatus } from './view.ts';
 
 /** Kept before and after each stop. */
@@ -19,7 +19,7 @@ export interface Look {
   /** The next look was due this much later. A much longer wait is a gap. */
   stepMs: number;
   link: LinkStatus['state'];
-  stop: Pick<StopStatus, 'outcome' | 'headline'> | null;
+  stop: { outcome: ToldOutcome; headline: string } | null;
 }
 
 export interface CapturedPeer {

@@ -117,7 +117,7 @@ export interface Incident {
   openedBy: string | null;
   /** The summary of the record that opened it. */
   title: string;
-  /** The latest `StopOutcome` recorded and its summary; null if there is none. */
+  /** The latest `ToldOutcome` recorded and its summary; null if there is none. */
   outcome: string | null;
   headline: string | null;
   /** Null while no release has been recorded. */

@@ -34,9 +34,16 @@ export function isVerified({ outcome, stopped, total }: StopStatus): boolean {
   return outcome === 'confirmed' && stopped === total;
 }
 
+export type ToldOutcome = StopOutcome | 'unverified';
+
+/** The outcome as it is recorded and passed on, where nothing stands beside it to say how many were seen to stop. */
+export function toldOutcome(stop: StopStatus): ToldOutcome {
+  return stop.outcome === 'confirmed' && !isVerified(stop) ? 'unverified' : stop.outcome;
+}
+
 export function verdictOnStop(stop: StopStatus): Verdict {
   const { outcome, headline, advice, useHardwareStop } = stop;
-  if (outcome !== 'confirmed' || isVerified(stop)) return { kind: outcome, headline, advice, useHardwareStop };
+  if (toldOutcome(stop) !== 'unverified') return { kind: outcome, headline, advice, useHardwareStop };
   return {
     kind: 'unverified',
     headline: `${countOf(stop.total - stop.stopped, 'peer')} acknowledged and locked out, but not seen to stop`,
@@ -50,9 +57,10 @@ function verdictOnHolds({ outcome, headline, advice }: HoldsStatus): Verdict {
 }
 
 export function verdictOn({ stop, peers, resume, mode, link, firstRun, shift }: Summary): Verdict {
-  if (stop) return verdictOnStop(stop);
   const holding = shift?.holds && verdictOnHolds(shift.holds);
-  if (holding?.useHardwareStop) return holding;
+  // A disputed stop follows no unlocked peer, so it cannot speak for a held one that is at work.
+  if (holding?.useHardwareStop && (!stop || stop.outcome === 'disputed')) return holding;
+  if (stop) return verdictOnStop(stop);
   if (resume && resume.outcome !== 'confirmed') {
     const kind = resume.outcome === 'in-progress' ? 'resuming' : 'resume-incomplete';
     return { kind, headline: resume.headline, advice: resume.advice };

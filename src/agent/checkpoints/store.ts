@@ -9,7 +9,7 @@ import type {
   TimelinePoint,
 } from '../../shared/checkpoints.ts';
 import { UNSETTLED_REWIND } from '../../shared/unsettled-rewind.ts';
-import { redact } from '../../mesh/secrets.ts';
+import { redact } from '../../shared/secrets.ts';
 import { Workspace } from './disk/workspace.ts';
 import { fork } from './fork.ts';
 import { firstThatFit } from './limits.ts';

@@ -1,7 +1,7 @@
 /** The versions as git holds them: one line of commits, each a tree and its permissions. */
 import { plainText } from '../../shared/plain-text.ts';
 import { RecoveryError, revisionSchema, type Diff, type FileChange, type Version } from '../../shared/recovery.ts';
-import { redact } from '../../mesh/secrets.ts';
+import { redact } from '../../shared/secrets.ts';
 import { splitNul, together, type Git } from './git.ts';
 import { decodeModes, kindOfGitMode, type EntryKind } from './modes.ts';
 

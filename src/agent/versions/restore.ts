@@ -4,7 +4,7 @@ import { chmod, lchown, readdir, rename, rmdir, unlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { RecoveryError, type PathNote } from '../../shared/recovery.ts';
-import { isSecretPath } from '../../mesh/secrets.ts';
+import { isSecretPath } from '../../shared/secrets.ts';
 import { errorCode } from '../../shared/error-code.ts';
 import { nulList, type Git } from './git.ts';
 import { decodeModes } from './modes.ts';

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
 import { Refusal } from '../../shared/refusal.ts';
-import { isSecretPath } from '../../mesh/secrets.ts';
+import { isSecretPath } from '../../shared/secrets.ts';
 
 /** A new framework adds its path here. */
 export const STATE_PATHS = ['workspace', 'memory', 'AGENTS.md', '.hermes/AGENTS.md', '.openclaw/AGENTS.md'];

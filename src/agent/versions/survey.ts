@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import type { PathNote, PathNotes } from '../../shared/recovery.ts';
-import { holdsSecret, isSecretPath } from '../../mesh/secrets.ts';
+import { CERTAIN_SECRET, isSecretPath } from '../../shared/secrets.ts';
 import { errorCode } from '../../shared/error-code.ts';
 import { readRegularFile } from '../state-files.ts';
 import { isIgnored, withPatterns, type Rules } from './ignore-rules.ts';
@@ -201,4 +201,8 @@ export function ignoredAmong(paths: string[], ignoreFiles: Map<string, string>):
     }
     return isIgnored(rules, path, false);
   });
+}
+
+function holdsSecret(content: Buffer, known: string[]): boolean {
+  return known.some((secret) => content.includes(secret)) || CERTAIN_SECRET.test(content.toString('latin1'));
 }

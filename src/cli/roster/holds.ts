@@ -47,8 +47,8 @@ export function hold(options: CommonOptions, peer: string | undefined, given: Gi
       station.linkUpAt === null ? 0 : station.settings.brakingMs + WAIT_BEYOND_BRAKING_MS,
     );
     const consoles = holds.consolesKeeping(placed.id);
-    const unlocked = seen().filter(({ enforcedBy }) => enforcedBy !== 'agent');
     const away = placed.peers.filter(isAway).map((id) => ({ id }));
+    const unlocked = [...seen().filter(({ enforcedBy }) => enforcedBy !== 'agent'), ...away];
     const troubles = [
       ...(unconfirmed().length > 0 ? [`Not seen at rest: ${namesOf(unconfirmed())}. Use the hardware stop.`] : []),
       ...(unlocked.length > 0 && consoles.length === 0 ? [noConsole(unlocked)] : []),
@@ -125,12 +125,14 @@ export function list(options: CommonOptions): Promise<Outcome> {
     const lingering = value.filter(({ released }) => released).map(standing);
     const held = [...station.peers.values()].filter(({ hold: on }) => on !== null && on.state !== 'releasing');
     const atWork = held.filter(({ hold: on }) => on?.state === 'active');
+    const silent = held.filter(({ isLive }) => !isLive);
     const unkept = held.filter(
       ({ hold: on }) =>
         on?.enforcedBy === 'console' && on.holds.every(({ id }) => holds.consolesKeeping(id).length === 0),
     );
     const troubles = [
       ...(atWork.length > 0 ? [`Held, but at work: ${namesOf(atWork)}. Use the hardware stop.`] : []),
+      ...(silent.length > 0 ? [`Held, but not being heard: ${namesOf(silent)}.`] : []),
       ...(unkept.length > 0 ? [noConsole(unkept)] : []),
     ];
     const damaged = holds.files.problems.length > 0;

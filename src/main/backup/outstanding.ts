@@ -94,7 +94,8 @@ async function certificates(station: Station, { authorities }: Loss): Promise<Lo
       ? ['outstanding', 'It still trusts the authority that issued the lost certificate.']
       : ['done', 'It trusts only a new authority.'];
   const found = [...peers.values()].map((peer) => item('certificate', peer.id, certificateFinding(peer, old)));
-  return [item('certificate', HERE, own), ...found];
+  const away = storedAway(station).map((id) => item('certificate', id, ['unknown', 'It is out of service.']));
+  return [item('certificate', HERE, own), ...found, ...away];
 }
 
 const TRIALS: Record<Awaited<ReturnType<typeof tryLostCertificate>>, Finding> = {
@@ -146,18 +147,26 @@ async function resumes(station: Station, loss: Loss): Promise<LossItem[]> {
         : ['done', `It has a new ${what}.`];
   const changedAt = own[0] === 'done' ? await lastChange(station, loss, byCode) : null;
   station.proofs.reload();
-  const finding = ({ id }: Peer): Finding => {
+  const finding = (id: string): Finding => {
     if (own[0] !== 'done') return [own[0], `Change the ${what} first.`];
     if (changedAt === null) return ['unknown', `The history does not say when the ${what} changed. Set it in Allstop.`];
     const provedAt = station.proofs.of(id).resumeAt;
     return provedAt !== null && provedAt > changedAt
-      ? ['done', `It proved a resume at ${isoTime(provedAt)}.`]
+      ? [
+          'done',
+          `It proved a resume at ${isoTime(provedAt)}.${byCode ? '' : ' Check by hand that it no longer lists the lost key.'}`,
+        ]
       : ['outstanding', `It has not proved a resume since the ${what} changed.`];
   };
   return [
     item('resume', HERE, own),
-    ...[...station.peers.values()].map((peer) => item('resume', peer.id, finding(peer))),
+    ...[...station.peers.keys(), ...storedAway(station)].map((id) => item('resume', id, finding(id))),
   ];
+}
+
+/** A stop does not count them, but they will come back with what they had. */
+function storedAway({ rosterDesk }: Station): string[] {
+  return rosterDesk.lines().flatMap(({ id, service, counted }) => (service === 'out-of-service' && !counted ? id : []));
 }
 
 async function lastChange(station: Station, loss: Loss, byCode: boolean): Promise<number | null> {

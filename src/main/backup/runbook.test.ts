@@ -68,12 +68,14 @@ test(
         items.map(({ what, subject, state }) => [`${what} ${subject.replace(/ \(.*/, '')}`, state]),
       );
     }
+    expect((await run(['roster', 'set', 'in-storage', '--service', 'out-of-service'])).code).toBe(0);
     expect((await run(['lost', 'declare', '--reason', 'left on a train'])).stdout).toContain(lostKey);
     expect(await standing()).toMatchObject({
       'agent arm-1': 'outstanding',
       'console night-shift': 'outstanding',
       'console this console': 'outstanding',
       'resume arm-1': 'outstanding',
+      'resume in-storage': 'outstanding',
     });
 
     expect(await run(['lost', 'revoke', '--yes'])).toMatchObject({

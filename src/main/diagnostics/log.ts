@@ -2,7 +2,7 @@
  * The diagnostic log of this process. A note only joins a list in memory, and never throws, so it may be made anywhere,
  * even on the way to a stop. The history is the record of what was done; this is for finding out why Allstop failed.
  */
-import { knownSecretsIn, redact } from '../../mesh/secrets.ts';
+import { knownSecretsIn, redact } from '../../shared/secrets.ts';
 import { plainLines, plainText } from '../../shared/plain-text.ts';
 import { appendLog, appendLogNow, logFolder } from './log-files.ts';
 

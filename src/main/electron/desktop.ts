@@ -86,6 +86,7 @@ export class Desktop implements DesktopService {
     });
     // The window says the same, and a notification can lie over its stop control.
     this.window.on('focus', () => this.#ambient.clearNotifications());
+    this.window.on('blur', () => this.#hotkey.endTest());
     app.on('second-instance', commands.showConsole).on('activate', commands.showConsole);
     app.once('will-quit', () => this.#ambient.withdraw());
   }

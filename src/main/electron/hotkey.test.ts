@@ -78,3 +78,11 @@ test('keys that another program holds are unavailable, and cannot be tested', ()
   hotkey.test();
   expect(hotkey.state).toBe('unavailable');
 });
+
+test('a test that was walked away from swallows no press', () => {
+  const { hotkey, stop, pressAfter } = setUp();
+  hotkey.test();
+  hotkey.endTest();
+  pressAfter(100);
+  expect(stop).toHaveBeenCalledOnce();
+});

@@ -35,7 +35,12 @@ export class StopHotkey {
   test(): void {
     if (this.state !== 'untested' && this.state !== 'armed') return;
     this.#become('testing');
-    this.#testTimer = setTimeout(() => this.#become('untested'), HOTKEY_TEST_S * 1000);
+    this.#testTimer = setTimeout(() => this.endTest(), HOTKEY_TEST_S * 1000);
+  }
+
+  /** Once the operator is elsewhere, nothing would tell them that their press had stopped nothing. */
+  endTest(): void {
+    if (this.state === 'testing') this.#become('untested');
   }
 
   #onPress(): void {

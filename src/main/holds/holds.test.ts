@@ -141,3 +141,10 @@ test('the command line holds and releases a group, without waiting for a spare t
   expect((await world.run(['release', '--group', 'Cell A', '--yes'])).code).toBe(0);
   await expect.poll(() => day.summary.shift.holds).toBeNull();
 }, 90_000);
+
+test('a console does not leave a fleet while it enforces a hold there', async () => {
+  const day = await (await simulatedFleet()).open();
+  await day.do('placeHold', { target: ARM, reason: 'loose cable' });
+  await expect(day.do('openDemo')).rejects.toThrow('Release it before leaving');
+  await expect.poll(stateOn(day)).toBe('held');
+});

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { WitnessDesk } from '../../mesh/witness/desk.ts';
 import { messageOf } from '../../shared/refusal.ts';
+import { toldOutcome } from '../../shared/stop-verdict.ts';
 import { peerRow } from '../fleet/peer-view.ts';
 import { RecentWriter } from '../near-miss/recent-writer.ts';
 import { RecentFleet } from '../near-miss/recent.ts';
@@ -40,7 +41,7 @@ export function keepEvidence(station: Station): Evidence {
     motion: (id, from, to) => peers.get(id)?.motionTrend.read(from, to) ?? { times: [], series: [] },
     overview: () => ({
       link: view.link().state,
-      stop: view.stop && { outcome: view.stop.outcome, headline: view.stop.headline },
+      stop: view.stop && { outcome: toldOutcome(view.stop), headline: view.stop.headline },
     }),
     fault,
   });

@@ -104,6 +104,7 @@ test('a drill is labelled on the console that ran it, on one that heard it, and 
   const world = await simulatedFleet(2);
   const [day, night] = [await world.open('day'), await world.open('night')];
   await night.do('enrolOperator', { name: 'day-shift', publicKey: world.signers.day.publicKey });
+  await expect.poll(() => day.summary.consoles.filter(({ publicKey }) => publicKey)).toHaveLength(1);
   const accepted = (await day.do('checkDrill')).doubts.map(({ id }) => id);
   expect((await day.do('runDrill', { accepted, warningS: 3 })).outcome).toBe('passed');
   for (const desk of [day, night]) expect(await desk.do('listIncidents', {})).toMatchObject([{ kind: 'drill' }]);

@@ -1,6 +1,7 @@
 /** A real stop and resume, announced and marked as a drill. It resumes its own stop, and never any other. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newHexId } from '../../mesh/ids.ts';
+import { BROADCAST_KEY } from '../../mesh/keys.ts';
 import type { Sample } from '../../mesh/link.ts';
 import { decode, objectIn } from '../../mesh/messages.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
@@ -14,6 +15,7 @@ import { checkDrill, drillBlockers } from './drill-check.ts';
 import { holdsOnly, type Announcement } from './drill-notices.ts';
 import { say } from './statements.ts';
 
+const MAX_COMMAND_BYTES = 4096;
 /** The least is time for another console to say that it holds a stop whose lockout a rate filter dropped. */
 const STOPPED_MS = { least: 2000, most: 8000 };
 const POLL_MS = 20;
@@ -67,9 +69,13 @@ export class Drill {
     const startsAt = Date.now() + warningS * 1000;
     const run: Run = { id: newHexId(), by, startsAt, stopId: null, interrupted: null, stops: new Map() };
     this.#run = run;
+    const unwatch = this.#station.link.watch(BROADCAST_KEY, MAX_COMMAND_BYTES, (sample) => this.#noteBroadcast(sample));
     const running = this.#carryOut(run, warningS, approvedBy)
       .then((ending) => this.#report(run, ending))
-      .finally(() => (this.#run = null));
+      .finally(() => {
+        unwatch();
+        this.#run = null;
+      });
     this.#running = running.catch(() => undefined);
     return running;
   }
@@ -90,6 +96,18 @@ export class Drill {
     if (!this.#run) return;
     const message = decode(sample);
     if (typeof message === 'string' || objectIn(message.body.allstop).stop_id !== (this.#run.stopId ?? false))
+      this.interrupt('a real stop was heard');
+  }
+
+  /**
+   * A real lockout can be lost to the rate filter behind the drill's own, or come seconds after its stop. A console
+   * repeats the drill's stop and announces its own, but a stop from anyone else is real.
+   */
+  #noteBroadcast(sample: Sample): void {
+    const message = decode(sample);
+    if (typeof message === 'string' || objectIn(message.body.command).action !== 'stop') return;
+    const { consoles, credentials } = this.#station;
+    if (!consoles.list(credentials).some(({ id }) => id === message.body.sender_id))
       this.interrupt('a real stop was heard');
   }
 

@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { allstop } from '../../../test-support/console.ts';
 import { listen } from '../../../test-support/listener.ts';
 import { confirmedStop, simulatedFleet } from '../../../test-support/simulated-fleet.ts';
 import { stopEnvelope } from '../../mesh/envelopes.ts';
 import { newHexId } from '../../mesh/ids.ts';
-import { ESTOP_KEY } from '../../mesh/keys.ts';
+import { BROADCAST_KEY, ESTOP_KEY } from '../../mesh/keys.ts';
 
 const DAY = { name: 'day-shift', passphrase: 'the day passphrase' };
 const LEAD = { name: 'shift-lead', passphrase: 'the lead passphrase' };
@@ -17,6 +18,7 @@ async function twoConsoles() {
   const [day, night] = [await world.open('day'), await world.open('night')];
   await day.do('enrolOperator', { name: 'night-shift', publicKey: world.signers.night.publicKey });
   await night.do('enrolOperator', { name: 'day-shift', publicKey: world.signers.day.publicKey });
+  for (const desk of [day, night]) await expect.poll(() => desk.summary.consoles).toMatchObject([{ enrolled: true }]);
   return { world, day, night };
 }
 
@@ -140,7 +142,21 @@ test('no real stop is ever resumed by a drill, and none is started over one', as
     const { text } = stopEnvelope({ id: 'arm-9', wireId: wire.link.wireId, signer: null }, terms);
     wire.link.put(ESTOP_KEY, JSON.stringify({ ...JSON.parse(text), t: 1 }));
   };
-  const realStops = [() => night.do('stop'), () => day.do('stopPeer', { peer: [...day.rows.keys()][0] }), staleStop];
+  const stopWhoseLockoutIsLost = async () => {
+    for (let repeat = 0; repeat < 5; repeat++) {
+      wire.link.put(
+        BROADCAST_KEY,
+        JSON.stringify({ sender_id: 'shell', turn_id: newHexId(), command: { action: 'stop' } }),
+      );
+      await sleep(60);
+    }
+  };
+  const realStops = [
+    () => night.do('stop'),
+    () => day.do('stopPeer', { peer: [...day.rows.keys()][0] }),
+    staleStop,
+    stopWhoseLockoutIsLost,
+  ];
   for (const press of realStops) {
     const sent = (await records(day, 'resume.sent')).length;
     const running = drill(day);

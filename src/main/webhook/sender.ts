@@ -2,6 +2,7 @@
 import { hostname } from 'node:os';
 import { Refusal } from '../../shared/refusal.ts';
 import { WEBHOOK_RESTORED, type WebhookDelivery, type WebhookSettings } from '../../shared/webhook.ts';
+import { toldOutcome } from '../../shared/stop-verdict.ts';
 import { modifiedAt } from '../json-file.ts';
 import type { Station } from '../station.ts';
 import { AlarmNews, needsAttention, type News } from './alarm-news.ts';
@@ -143,7 +144,7 @@ export class WebhookSender {
       everyS: settings.heartbeatS,
       link: link.state,
       peers,
-      stop: stop?.outcome ?? null,
+      stop: stop && toldOutcome(stop),
       history: history.state,
       unacknowledged,
       dropped: outbox.delivery.dropped,

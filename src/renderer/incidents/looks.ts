@@ -1,11 +1,12 @@
 import { CircleCheck, CircleHelp } from 'lucide-react';
-import type { StopOutcome } from '../../shared/safety.ts';
+import type { ToldOutcome } from '../../shared/stop-verdict.ts';
 import { formatSpan } from '../history/looks.ts';
 import { danger, waiting, warning } from '../ui/looks.ts';
 import type { Look } from '../ui/Status.tsx';
 
-export const OUTCOME: Record<StopOutcome, Look> = {
+export const OUTCOME: Record<ToldOutcome, Look> = {
   confirmed: { icon: CircleCheck, word: 'Confirmed', tone: 'strong' },
+  unverified: warning('Not verified'),
   'in-progress': waiting('In progress'),
   unconfirmed: danger('Unconfirmed'),
   'nothing-sent': danger('Nothing sent'),

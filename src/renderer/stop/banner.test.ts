@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { toldOutcome, verdictOn } from '../../shared/stop-verdict.ts';
 import { confirmedStop, sampleSummary } from '../state/samples.ts';
 import { bannerFor } from './banner.ts';
 import { ANSWER_TIMEOUT_MS, latestPress, pressStop } from './press.ts';
@@ -65,4 +66,15 @@ test('a screen that has lost its console shows no stop as confirmed', () => {
   const lost = bannerFor('lost', confirmed, { state: 'answered', status: confirmedStop, over: confirmed });
   expect(lost.look.word).toBe('Console lost');
   expect(lost.stop).toBeUndefined();
+});
+
+test('a stop is passed on as confirmed only when every peer was seen to stop', () => {
+  const unseen = { ...confirmedStop, stopped: confirmedStop.total - 1 };
+  expect([confirmedStop, unseen].map(toldOutcome)).toEqual(['confirmed', 'unverified']);
+});
+
+test('a disputed stop does not hide a held peer that is at work', () => {
+  const holds = { outcome: 'unsafe', headline: 'Held, but at work: arm-1', advice: '' };
+  const summary = sampleSummary({ stop: { ...confirmedStop, outcome: 'disputed' }, shift: { holds } });
+  expect(verdictOn(summary)).toMatchObject({ headline: holds.headline, useHardwareStop: true });
 });

@@ -1,4 +1,4 @@
-import { useMemo, useState } from 'react';
+import { useEffect, useMemo, useState, type PointerEvent } from 'react';
 
 /** Everything in `held` where it was, even if it has gone, and then whatever is new. */
 export function keepPlaces(held: readonly string[], current: readonly string[]): string[] {
@@ -8,7 +8,7 @@ export function keepPlaces(held: readonly string[], current: readonly string[]):
 interface SteadyOrder {
   ids: readonly string[];
   /** For the element that holds the rows. */
-  pointerProps: { onPointerOver: () => void; onPointerLeave: () => void };
+  pointerProps: { onPointerOver: (event: PointerEvent) => void; onPointerLeave: () => void };
 }
 
 /**
@@ -16,15 +16,26 @@ interface SteadyOrder {
  * A change of `view` is the operator asking for another order, and takes effect at once.
  */
 export function useSteadyOrder(current: readonly string[], view: unknown = null): SteadyOrder {
-  const [held, setHeld] = useState<{ view: unknown; ids: readonly string[] } | null>(null);
+  const [held, setHeld] = useState<{ view: unknown; ids: readonly string[]; area: Element } | null>(null);
   const heldIds = held !== null && held.view === view ? held.ids : null;
   const ids = useMemo(() => (heldIds ? keepPlaces(heldIds, current) : current), [heldIds, current]);
-  if (heldIds && ids.length > heldIds.length) setHeld({ view, ids });
+  if (held && heldIds && ids.length > heldIds.length) setHeld({ ...held, ids });
+  const area = held?.area;
+  // No leaving is reported when what was under the pointer has been removed, as a pressed button often is.
+  useEffect(() => {
+    if (!area) return;
+    const listening = new AbortController();
+    const release = (event: Event): void => {
+      if (!event.composedPath().includes(area)) setHeld(null);
+    };
+    document.addEventListener('pointerover', release, { signal: listening.signal });
+    return () => listening.abort();
+  }, [area]);
   return {
     ids,
     pointerProps: {
-      onPointerOver() {
-        if (!heldIds) setHeld({ view, ids });
+      onPointerOver({ currentTarget }) {
+        if (!heldIds) setHeld({ view, ids, area: currentTarget });
       },
       onPointerLeave() {
         setHeld(null);

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import { createTwoFilesPatch, OMIT_HEADERS } from 'diff';
 import type { Preview, PreviewFile } from '../../../shared/checkpoints.ts';
-import { isSecretPath, redact } from '../../../mesh/secrets.ts';
+import { isSecretPath, redact } from '../../../shared/secrets.ts';
 import { foldersAbove } from '../disk/workspace.ts';
 import { firstThatFit, MAX_CHECKPOINT_FILES, sizeText } from '../limits.ts';
 import { tokenOf, type Course, type Site } from './course.ts';

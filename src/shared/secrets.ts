@@ -1,5 +1,5 @@
 /** What must stay out of versions, diffs, output and logs. Every pattern here takes linear time. */
-import type { Environment } from '../shared/variables.ts';
+import type { Environment } from './variables.ts';
 
 const SECRET_NAMES = [
   /\.env(\..*)?|.*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.htpasswd/,
@@ -23,7 +23,7 @@ const TOKENS = [
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----/.source;
 /** Output is shown from some way in, which may be the middle of a key. */
 const REST_OF_KEY = /^[A-Za-z0-9+/=\s]*-----END [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----/;
-const CERTAIN_SECRET = new RegExp(`${TOKENS}|${PRIVATE_KEY}`);
+export const CERTAIN_SECRET = new RegExp(`${TOKENS}|${PRIVATE_KEY}`);
 
 const BLANK = '[redacted]';
 /** These also match harmless text, so they blank what is shown and do not keep a file out of the versions. */
@@ -47,10 +47,6 @@ function valuesOf(env: Environment, names: RegExp): string[] {
 export function knownSecretsIn(env: Environment): string[] {
   const others = valuesOf(env, /(KEY|TOKEN|SECRET|PASSWORD)$/).filter((value) => /^[^/].{15}/s.test(value));
   return [...meshSecretsIn(env).filter((value) => value.length >= 8), ...others];
-}
-
-export function holdsSecret(content: Buffer, known: string[]): boolean {
-  return known.some((secret) => content.includes(secret)) || CERTAIN_SECRET.test(content.toString('latin1'));
 }
 
 export function redact(text: string, known: string[]): string {
