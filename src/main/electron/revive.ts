@@ -44,6 +44,8 @@ export function keepLoaded(contents: WebContents, url: string): void {
 
   contents.ipc.on(IPC.ping, () => (pingsLeft = MOST_UNANSWERED.loaded));
   contents.on('did-start-loading', () => (pingsLeft = MOST_UNANSWERED.loading));
+  // Or a page that hangs before its first ping would be given all the time that loading may take.
+  contents.on('did-stop-loading', () => (pingsLeft = MOST_UNANSWERED.loaded));
   contents.on('render-process-gone', () => setTimeout(load, REVIVE_AFTER_MS));
   contents.once('destroyed', () => clearInterval(pinging));
   load();
