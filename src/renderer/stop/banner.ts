@@ -65,7 +65,7 @@ export function bannerFor(contact: Contact, summary: Summary | null, press: Pres
   }
   if (press?.state === 'calling') return ofVerdict({ kind: 'in-progress', headline: 'Sending the stop…', advice: '' });
   if (press?.state === 'answered' && press.over === summary) return ofStop(press.status);
-  if (summary?.stop) return ofStop(summary.stop);
+  if (summary?.stop) return { ...ofVerdict(verdictOn(summary)), stop: summary.stop };
   // With no fleet there is nothing to hold a stop for, so the answer to the press is all there is.
   if (press?.state === 'answered' && press.status.held.length === 0 && summary?.mode === 'unconfigured') {
     return ofStop(press.status);
