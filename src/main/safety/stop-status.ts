@@ -18,8 +18,12 @@ const EXCEPTIONS: Partial<Record<StopState, string>> = {
   acknowledged: 'not seen to stop:',
 };
 
+/** In order of name, and not of which happened to be heard first. */
 export function namesOf(peers: { id: string }[], most = 4): string {
-  const names = peers.slice(0, most).map(({ id }) => id);
+  const names = peers
+    .map(({ id }) => id)
+    .sort()
+    .slice(0, most);
   return peers.length > most ? `${names.join(', ')} and ${peers.length - most} more` : names.join(', ');
 }
 
