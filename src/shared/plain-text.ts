@@ -14,3 +14,12 @@ export function countOf(count: number, noun: string): string {
 export function plainLines(text: string): string {
   return text.replace(/[^\n\t]+/g, plainText);
 }
+
+let collator: Intl.Collator | undefined;
+
+/** Puts arm-2 before arm-10. The collator is made on first use, since loading its tables would hold up a launch. */
+export function compareText(left: string, right: string): number {
+  if (left === right) return 0;
+  collator ??= new Intl.Collator('en', { numeric: true });
+  return collator.compare(left, right);
+}

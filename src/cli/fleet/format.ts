@@ -1,12 +1,9 @@
 import { endpointsOf } from '../../main/settings/saved-fleets.ts';
 import type { Station } from '../../main/station.ts';
-
-// Made on first use, since loading collation tables would hold up the launch of a stop.
-let collator: Intl.Collator | undefined;
+import { compareText } from '../../shared/plain-text.ts';
 
 export function byId(left: { id: string }, right: { id: string }): number {
-  collator ??= new Intl.Collator('en', { numeric: true });
-  return collator.compare(left.id, right.id);
+  return compareText(left.id, right.id);
 }
 
 export function milliseconds(value: number | null | undefined): string {

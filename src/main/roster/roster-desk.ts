@@ -1,7 +1,7 @@
 /** What an operator does to single peers and groups: the roster, holds and cameras. */
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { countOf } from '../../shared/plain-text.ts';
+import { compareText, countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import {
   bareEntry,
@@ -70,7 +70,7 @@ export class RosterDesk {
   lines(): RosterLine[] {
     const { peers, files } = this.#station;
     const ids = [...new Set([...this.register.entries.keys(), ...peers.keys()])];
-    return ids.sort(new Intl.Collator('en', { numeric: true }).compare).map((id) => {
+    return ids.sort(compareText).map((id) => {
       const peer = peers.get(id);
       const heard = (peer?.lastHeardWall ?? files.roster.lastHeard(id)) > 0;
       const presence = peer?.isLive ? 'live' : heard ? 'silent' : 'never-heard';

@@ -1,7 +1,7 @@
 /** Would a stop land right now? Asks each peer for its status, which stops nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PeerReadiness, Readiness } from '../../shared/fleet.ts';
-import { countOf } from '../../shared/plain-text.ts';
+import { compareText, countOf } from '../../shared/plain-text.ts';
 import { peerWarnings } from '../fleet/peer-view.ts';
 import type { Peer } from '../fleet/peer.ts';
 import type { SafetyContext } from './context.ts';
@@ -50,10 +50,7 @@ export async function checkReadiness(context: SafetyContext, checks: Readiness['
       problems,
     };
   });
-  rows.sort(
-    (left, right) =>
-      Number(left.ready) - Number(right.ready) || left.id.localeCompare(right.id, 'en', { numeric: true }),
-  );
+  rows.sort((left, right) => Number(left.ready) - Number(right.ready) || compareText(left.id, right.id));
   const doubtful = rows.filter(({ ready }) => !ready);
   const failing = checks.filter(({ ok }) => !ok).map(({ name }) => name.toLowerCase());
   const reach =

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { newHexId } from '../../mesh/ids.ts';
 import type { Message } from '../../mesh/messages.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
+import { compareText } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { ApprovalRequest, PeerList } from '../../shared/shift.ts';
 import type { Peer } from '../fleet/peer.ts';
@@ -203,6 +204,6 @@ export class Approvals {
 }
 
 function listOf(peers: Peer[]): PeerList {
-  const names = peers.map(({ id }) => id).sort(new Intl.Collator('en', { numeric: true }).compare);
+  const names = peers.map(({ id }) => id).sort(compareText);
   return { names: names.slice(0, MAX_NAMED_PEERS), count: names.length };
 }

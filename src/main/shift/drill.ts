@@ -5,7 +5,7 @@ import { BROADCAST_KEY } from '../../mesh/keys.ts';
 import type { Sample } from '../../mesh/link.ts';
 import { decode, objectIn } from '../../mesh/messages.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
-import { countOf } from '../../shared/plain-text.ts';
+import { compareText, countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { DrillCheck, DrillNotice, DrillReport } from '../../shared/shift.ts';
 import type { Peer } from '../fleet/peer.ts';
@@ -189,7 +189,7 @@ export class Drill {
         stop: stop.text,
         resume: (resumed ? resume?.detail : undefined) ?? 'Not resumed by the drill',
       }))
-      .sort((a, b) => Number(a.passed) - Number(b.passed) || a.id.localeCompare(b.id, 'en', { numeric: true }));
+      .sort((a, b) => Number(a.passed) - Number(b.passed) || compareText(a.id, b.id));
     const stillHeld = run.stopId !== null && latch.holds(run.stopId);
     const report = { at: Date.now(), by: run.by, peers, ...(resumed ? verdict(peers, stillHeld) : ending) };
     const { outcome, headline: summary } = report;

@@ -1,8 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { SHELVE_MINUTES, type Alarm, type Evidence } from '../../shared/alarms.ts';
-import { plainText } from '../../shared/plain-text.ts';
+import { compareText, plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
-import { compareText } from '../fleet/query.ts';
 import { useAction, type Call } from '../state/actions.ts';
 import { formatNumber, formatTime } from '../ui/format.ts';
 import { Field } from '../ui/forms.tsx';

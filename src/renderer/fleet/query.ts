@@ -1,4 +1,5 @@
 import type { Liveness, PeerRow, StopState } from '../../shared/fleet.ts';
+import { compareText } from '../../shared/plain-text.ts';
 
 const LIVENESS_WORST_FIRST: Liveness[] = ['lost', 'unknown', 'stale', 'live'];
 const STOP_WORST_FIRST: (StopState | undefined)[] = [
@@ -32,13 +33,6 @@ export interface FleetQuery {
   exceptionsOnly: boolean;
   sortBy: Column;
   descending: boolean;
-}
-
-/** Numeric, so that arm-2 comes before arm-10. */
-const collator = new Intl.Collator('en', { numeric: true });
-
-export function compareText(a: string, b: string): number {
-  return a === b ? 0 : collator.compare(a, b);
 }
 
 /** A peer that needs a look: not heard, warning, held, out of service, or short of what a stop or resume asked of it. */

@@ -1,10 +1,10 @@
 import { LockOpen } from 'lucide-react';
 import { memo, useMemo, type ReactNode } from 'react';
 import type { PeerRow } from '../../shared/fleet.ts';
-import { countOf } from '../../shared/plain-text.ts';
+import { compareText, countOf } from '../../shared/plain-text.ts';
 import type { ResumeOutcome, ResumeStatus } from '../../shared/safety.ts';
 import { StopCell } from '../fleet/cells.tsx';
-import { compareText, isException } from '../fleet/query.ts';
+import { isException } from '../fleet/query.ts';
 import { OwnRequest, RequestsToApprove } from '../shift/Approvals.tsx';
 import { SignInCard } from '../shift/parts.tsx';
 import { useSummary, useView } from '../state/hooks.ts';

@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { compareText } from '../../../shared/plain-text.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { LogFile } from './import-logs.ts';
 
@@ -18,7 +19,7 @@ export async function findLogs(paths: string[]): Promise<LogFile[]> {
     if (!kind.isDirectory()) throw new Refusal(`${path} is neither a file nor a folder.`);
     const names = (await readdir(path)).filter((name) => LOG_NAME.test(name));
     if (names.length === 0) throw new Refusal(`There is no mesh_audit.jsonl in ${path}.`);
-    found.push(...names.sort((a, b) => b.localeCompare(a, 'en', { numeric: true })).map((name) => join(path, name)));
+    found.push(...names.sort((a, b) => compareText(b, a)).map((name) => join(path, name)));
   }
   return found.map((path) => ({ path, name: path }));
 }

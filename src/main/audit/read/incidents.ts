@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { CAPTURE_MARGIN_MS } from '../../../shared/history-capture.ts';
 import type { Attachment, Incident, IncidentDetail, IncidentKind, Lane } from '../../../shared/history-views.ts';
 import { END_OF_TIME, type HistoryArguments, type HistoryRecord } from '../../../shared/history.ts';
+import { compareText } from '../../../shared/plain-text.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import type { Connection } from '../store/database.ts';
 import { positionAt } from '../store/schema.ts';
@@ -136,9 +137,7 @@ export function incidentDetail(connection: Connection, query: { incident: string
     ...incident,
     ...lists,
     records,
-    lanes: [...lanes.values()].sort(
-      (a, b) => settled(a) - settled(b) || a.peer.localeCompare(b.peer, 'en', { numeric: true }),
-    ),
+    lanes: [...lanes.values()].sort((a, b) => settled(a) - settled(b) || compareText(a.peer, b.peer)),
     attachments: attachments(connection, query),
     merges: mergesOf(connection, incident.id),
     gaps: gaps(
