@@ -1,6 +1,6 @@
 /** The whole console as one object, which the Electron and browser hosts serve. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { resolveSettings, type MeshSettings } from '../mesh/settings.ts';
+import { until } from '../mesh/until.ts';
 import { linkVariablesIn } from '../shared/fleet-variables.ts';
 import { siteOf } from '../mesh/site.ts';
 import type { Environment } from '../shared/variables.ts';
@@ -152,8 +152,7 @@ class Console implements ConsoleService {
     recordProfile({ ...session.workstation, operator }, profile);
     const station = session.requireStation();
     const connected = (): boolean => [...station.peers.values()].some(({ isLive }) => isLive);
-    const deadline = performance.now() + CONNECT_PATIENCE_MS;
-    while (!connected() && performance.now() < deadline) await sleep(25);
+    await until(connected, CONNECT_PATIENCE_MS);
     await station.linkWatch.diagnosis;
     return {
       connected: connected(),

@@ -8,6 +8,7 @@ import { choiceAt } from '../../main/settings/saved-fleets.ts';
 import { Station } from '../../main/station.ts';
 import { demoEnvironment, openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { ResolvedSettings } from '../../mesh/settings.ts';
+import { until } from '../../mesh/until.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { printLines, UsageError } from '../output.ts';
@@ -86,9 +87,4 @@ export async function rollCall(station: Station): Promise<void> {
   await until(() => station.linkUpAt !== null, CONNECT_MS);
   if (station.linkUpAt !== null) await sleep(ROLL_CALL_MS);
   await Promise.all([station.keysRead, station.linkWatch.diagnosis]);
-}
-
-export async function until(done: () => boolean, mostMs: number): Promise<void> {
-  const deadline = performance.now() + mostMs;
-  while (!done() && performance.now() < deadline) await sleep(10);
 }

@@ -1,13 +1,14 @@
 import { nothingSent } from '../../main/safety/stop-status.ts';
 import type { Station } from '../../main/station.ts';
 import { recordUnsentStop } from '../../main/workstation.ts';
+import { until } from '../../mesh/until.ts';
 import type { PeerRow } from '../../shared/fleet.ts';
 import type { StopStatus } from '../../shared/safety.ts';
 import type { CommonOptions } from '../context.ts';
 import { print, table, UsageError, type Outcome } from '../output.ts';
 import { quitSignal } from '../prompt.ts';
 import { byId, fleetLine, fleetOf, milliseconds } from './format.ts';
-import { rollCall, settingsFor, until, withStation, withWorkstation } from './join.ts';
+import { rollCall, settingsFor, withStation, withWorkstation } from './join.ts';
 
 /** Time for the link, the braking and the evidence, unless --wait says otherwise. */
 const WAIT_BEYOND_BRAKING_MS = 3500;

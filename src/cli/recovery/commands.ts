@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LISTEN_MS } from '../../main/recovery/recovery.ts';
+import { until } from '../../mesh/until.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import type { AgentView, Diff } from '../../shared/recovery.ts';
 import type { CommonOptions } from '../context.ts';
-import { until } from '../fleet/join.ts';
 import { printLines, table, type Outcome } from '../output.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
 import { request, withAgents } from './ask.ts';

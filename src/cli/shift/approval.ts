@@ -1,12 +1,13 @@
 /** Both sides of the two-operator rule. */
 import { APPROVAL_MS } from '../../main/shift/approvals.ts';
 import type { Station } from '../../main/station.ts';
+import { until } from '../../mesh/until.ts';
 import { approvalFacts } from '../../shared/approval-facts.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { ApprovalRequest } from '../../shared/shift.ts';
 import type { CommonOptions } from '../context.ts';
-import { until, withFleet } from '../fleet/join.ts';
+import { withFleet } from '../fleet/join.ts';
 import { printLines, UsageError, type Outcome } from '../output.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
 import { passphraseOf, signIn } from './sign-in.ts';

@@ -1,5 +1,6 @@
 /** Would a stop land right now? Asks each peer for its status, which stops nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../../mesh/until.ts';
 import type { PeerReadiness, Readiness } from '../../shared/fleet.ts';
 import { compareText, countOf } from '../../shared/plain-text.ts';
 import { peerWarnings } from '../fleet/peer-view.ts';
@@ -17,9 +18,9 @@ export async function checkReadiness(context: SafetyContext, checks: Readiness['
   const allAnswered = (): boolean => [...peers.values()].every((peer) => answered(peer) || peer.liveness === 'lost');
   for (let ask = 0; ask < ASKS && context.linkUpAt !== null && (ask === 0 || !allAnswered()); ask++) {
     scheduler.request('broadcast', 'status-probe', () => commander.send('status', null));
-    const deadline = performance.now() + PATIENCE_MS;
-    do await sleep(10);
-    while (!allAnswered() && performance.now() < deadline);
+    // A lost peer is not waited for, but gets a moment to answer.
+    await sleep(10);
+    await until(allAnswered, PATIENCE_MS);
   }
 
   const now = performance.now();

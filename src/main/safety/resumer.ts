@@ -1,7 +1,7 @@
 /** Sends a resume and confirms it peer by peer. The stop is lifted only once a locked peer has accepted the proof. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Envelope } from '../../mesh/envelopes.ts';
 import { consoleKey, RESUME_KEY } from '../../mesh/keys.ts';
+import { until } from '../../mesh/until.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { ResumeStatus } from '../../shared/safety.ts';
 import type { Peer } from '../fleet/peer.ts';
@@ -227,13 +227,12 @@ export class Resumer {
   }
 
   async #until(run: Run, done: () => boolean, mostMs: number): Promise<void> {
-    const deadline = performance.now() + mostMs;
-    for (;;) {
+    const isOver = (): boolean => {
       this.#throwIfCancelled(run);
       if (this.#keeper.resuming) this.#noteReleases(run);
-      if (done() || performance.now() >= deadline) return;
-      await sleep(POLL_MS);
-    }
+      return done();
+    };
+    await until(isOver, mostMs, POLL_MS);
   }
 
   #throwIfCancelled(run: Run): void {

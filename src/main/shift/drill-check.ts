@@ -1,6 +1,6 @@
 /** Everything that can be known of a drill before it locks anything. Only a locked peer can judge a proof. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { publicKeyText } from '../../mesh/signing.ts';
+import { until } from '../../mesh/until.ts';
 import type { DrillCheck } from '../../shared/shift.ts';
 import type { Peer } from '../fleet/peer.ts';
 import { namesOf } from '../safety/stop-status.ts';
@@ -29,8 +29,7 @@ export async function checkDrill(station: Station): Promise<DrillCheck> {
   const readiness = await station.view.readiness([]);
   const peers = [...station.peers.values()];
   const unprobed = (peer: Peer): boolean => peer.isLive && (peer.lockout === 'unknown' || peer.lockoutAsOf < askedAt);
-  const deadline = performance.now() + PROBE_MS;
-  while (peers.some(unprobed) && performance.now() < deadline) await sleep(20);
+  await until(() => !peers.some(unprobed), PROBE_MS);
 
   const problems = new Map(readiness.peers.map((row) => [row.id, row.problems]));
   const doubtsOf = (peer: Peer): string[] => [

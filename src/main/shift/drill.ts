@@ -1,9 +1,9 @@
 /** A real stop and resume, announced and marked as a drill. It resumes its own stop, and never any other. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { newHexId } from '../../mesh/ids.ts';
 import { BROADCAST_KEY } from '../../mesh/keys.ts';
 import type { Sample } from '../../mesh/link.ts';
 import { decode, objectIn } from '../../mesh/messages.ts';
+import { until } from '../../mesh/until.ts';
 import type { ActionArguments } from '../../shared/contract.ts';
 import { compareText, countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
@@ -172,11 +172,11 @@ export class Drill {
   }
 
   async #wait(run: Run, done: () => boolean, mostMs: number): Promise<void> {
-    const deadline = performance.now() + mostMs;
-    while (this.#interruption(run) === null && !done() && performance.now() < deadline) {
+    const isOver = (): boolean => {
       this.#station.workstation.signIn.stayActive();
-      await sleep(POLL_MS);
-    }
+      return this.#interruption(run) !== null || done();
+    };
+    await until(isOver, mostMs, POLL_MS);
   }
 
   #report(run: Run, ending: Ending): DrillReport {

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../shared/refusal.ts';
 import { decode } from '../messages.ts';
 import type { MeshSettings } from '../settings.ts';
 import { openLink } from '../open-link.ts';
+import { until } from '../until.ts';
 import type { Testimony } from './checkpoint.ts';
 import { WITNESS_SUBSCRIPTION, WitnessDesk } from './desk.ts';
 
@@ -22,9 +22,7 @@ export async function askOverMesh(settings: MeshSettings, publicKey: string): Pr
   });
   const desk = new WitnessDesk({ name: '', folder: null, put: (key, text): void => link.put(key, text), onError });
   try {
-    const deadline = performance.now() + CONNECT_MS;
-    while (!link.up && performance.now() < deadline) await sleep(20);
-    if (!link.up) throw new Refusal('The fleet was not reached.');
+    if (!(await until(() => link.up, CONNECT_MS))) throw new Refusal('The fleet was not reached.');
     const testimonies = await desk.ask(publicKey);
     if (faults.length > 0) throw faults[0];
     return testimonies;
