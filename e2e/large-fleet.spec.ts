@@ -37,7 +37,7 @@ test(
         await openScreen(page, screen);
         const rows = page.getByRole('table').first().getByRole('rowheader');
         await expect(rows).toHaveCount(50);
-        await button(page, 'Show more').click();
+        await button(page, 'Show more (10 left)').click();
         await expect(rows).toHaveCount(PEERS);
       }
       await close();

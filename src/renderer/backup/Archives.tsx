@@ -2,12 +2,12 @@ import type { ReactNode } from 'react';
 import { describeArchiving } from '../../shared/history-jobs.ts';
 import { bridge } from '../bridge.ts';
 import { useQuery } from '../state/actions.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Field, textOf } from '../ui/forms.tsx';
 import { Table } from '../ui/layout.tsx';
 import { Failure, Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { ActionForm } from './ActionForm.tsx';
 
 const readArchives = (): ReturnType<typeof bridge.listArchives> => bridge.listArchives();
 
@@ -27,7 +27,7 @@ export function Archives(): ReactNode {
         act={archive}
         submit="Archive"
         onDone={refresh}
-        result={(report) => <Notice>{describeArchiving(report)}</Notice>}
+        done={(report) => <Notice>{describeArchiving(report)}</Notice>}
       >
         <Failure error={error} />
         {archives !== null && archives.length > 0 && (

@@ -11,12 +11,12 @@ import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { useAction, useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Field, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { ActionForm } from './ActionForm.tsx';
 import { Archives } from './Archives.tsx';
 import { LostMachine } from './LostMachine.tsx';
 
@@ -129,7 +129,7 @@ function Restore(): ReactNode {
             bridge.restoreBackup({ backup: textOf(values, 'backup'), passphrase: textOf(values, 'passphrase') })
           }
           submit="Restore"
-          result={(report) => <Restored {...report} />}
+          done={(report) => <Restored {...report} />}
         >
           <Field label="Backup" name="backup" required hint="The full path of an allstop-backups-… folder." />
           <Field label="Its recovery passphrase" name="passphrase" type="password" required />

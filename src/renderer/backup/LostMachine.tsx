@@ -4,11 +4,11 @@ import { UNSEEN_AFTER_LOSS, type LossReport } from '../../shared/backup.ts';
 import { outstandingAmong } from '../../shared/key-revocation.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { Choice, Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Table } from '../ui/layout.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { ActionForm } from './ActionForm.tsx';
 
 function Revoked({ agents }: { agents: AgentRevocation[] }): ReactNode {
   const open = outstandingAmong(agents);
@@ -58,14 +58,14 @@ export function LostMachine({ children }: { children: ReactNode }): ReactNode {
         <ActionForm
           act={(values) => bridge.declareLoss({ reason: textOf(values, 'reason') })}
           submit="Declare its keys lost"
-          result={(keys) => keys.map((key) => <Copyable key={key} name="the lost key" text={key} />)}
+          done={(keys) => keys.map((key) => <Copyable key={key} name="the lost key" text={key} />)}
         >
           <Field label="What was lost" name="reason" required maxLength={2000} />
         </ActionForm>
         <ActionForm
           act={() => bridge.revokeLostKeys()}
           submit="Revoke on every agent"
-          result={(agents) => <Revoked agents={agents} />}
+          done={(agents) => <Revoked agents={agents} />}
         >
           <Choice type="checkbox" required>
             I can reach each agent’s machine to enrol a new key.
@@ -74,7 +74,7 @@ export function LostMachine({ children }: { children: ReactNode }): ReactNode {
         <ActionForm
           act={() => bridge.replaceLostKey()}
           submit="Replace this console’s key"
-          result={(key) => <Copyable name="the new key" text={key} />}
+          done={(key) => <Copyable name="the new key" text={key} />}
         >
           <Choice type="checkbox" required>
             Peers that know only the old key will refuse a resume from here.
@@ -83,7 +83,7 @@ export function LostMachine({ children }: { children: ReactNode }): ReactNode {
         <ActionForm
           act={() => bridge.lossReport()}
           submit="List what is outstanding"
-          result={(report) => <Outstanding {...report} />}
+          done={(report) => <Outstanding {...report} />}
         />
       </div>
     </details>

@@ -12,8 +12,8 @@ import { ReasonForm } from '../recovery/ReasonForm.tsx';
 import { useAction, useQuery } from '../state/actions.ts';
 import { Choice } from '../ui/forms.tsx';
 import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
+import { Pager } from '../ui/Pager.tsx';
 import { Text } from '../ui/Text.tsx';
-import { Pager } from './Pager.tsx';
 import type { Done } from './RewindOutcome.tsx';
 
 interface Props {

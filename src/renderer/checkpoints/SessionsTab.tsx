@@ -9,8 +9,8 @@ import { useQuery } from '../state/actions.ts';
 import { formatTime } from '../ui/format.ts';
 import { Empty, Scroller } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
+import { Pager } from '../ui/Pager.tsx';
 import { Line } from '../ui/Text.tsx';
-import { Pager } from './Pager.tsx';
 import { SessionView } from './SessionView.tsx';
 
 export function SessionsTab({ agent }: { agent: AgentView }): ReactNode {

@@ -6,8 +6,8 @@ import { asked } from '../recovery/agents.ts';
 import { useQuery } from '../state/actions.ts';
 import { formatTime } from '../ui/format.ts';
 import { Failure } from '../ui/Notice.tsx';
+import { Pager } from '../ui/Pager.tsx';
 import { Line } from '../ui/Text.tsx';
-import { Pager } from './Pager.tsx';
 
 /** A place to go back to, and the heading of its preview. */
 export interface Chosen {

@@ -6,10 +6,10 @@ import { Gaps, percentAlong, placeOn, type Span } from '../history/Gaps.tsx';
 import { formatSpan } from '../history/looks.ts';
 import { Card } from '../ui/layout.tsx';
 import { RESUME_STATE, STOP_STATE } from '../ui/looks.ts';
+import { Some } from '../ui/Some.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Line } from '../ui/Text.tsx';
 import { formatOffset, lookOf } from './looks.ts';
-import { Some } from './Some.tsx';
 
 const MARKS: Partial<Record<string, string>> = { 'stop.reply': 'reply', 'stop.locked': 'lock' };
 const KEYS = { waiting: 'Not yet seen stopped', stopped: 'Stopped', failed: 'Did not stop, or no answer' };

@@ -1,25 +1,23 @@
 import type { ReactNode } from 'react';
-import type { Incident } from '../../shared/history-views.ts';
 import { MAX_AGO_MS } from '../../shared/near-miss.ts';
 import { bridge } from '../bridge.ts';
-import { useAction } from '../state/actions.ts';
-import { Field, Form, textOf } from '../ui/forms.tsx';
+import { ActionForm } from '../ui/ActionForm.tsx';
+import { Field, textOf } from '../ui/forms.tsx';
 import { Pane } from '../ui/layout.tsx';
-import { Outcome } from '../ui/Notice.tsx';
 import { shownIncident } from './route.ts';
 
-export function MarkPane({ onClose }: { onClose: () => void }): ReactNode {
-  const marking = useAction<Incident>();
   async function mark(values: FormData): ReturnType<typeof bridge.markIncident> {
     const agoMs = Number(textOf(values, 'minutes')) * 60_000;
     const reply = await bridge.markIncident({ title: textOf(values, 'title'), agoMs });
     if (reply.ok) shownIncident.set(reply.value.id);
     return reply;
   }
+
+export function MarkPane({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <Pane title="Mark a near miss" onClose={onClose}>
       <p className="muted">This opens an incident and keeps the fleet's last 15 minutes with it. It stops nothing.</p>
-      <Form onSubmit={(values) => marking.run(() => mark(values))}>
+      <ActionForm act={mark} submit="Mark it" primary>
         <Field label="What happened" name="title" required maxLength={1500} spellCheck autoFocus />
         <Field
           label="Minutes ago"
@@ -31,13 +29,7 @@ export function MarkPane({ onClose }: { onClose: () => void }): ReactNode {
           step="any"
           defaultValue={0}
         />
-        <div>
-          <button type="submit" className="button primary" disabled={marking.pending}>
-            Mark it
-          </button>
-        </div>
-        <Outcome reply={marking.reply} />
-      </Form>
+        </ActionForm>
     </Pane>
   );
 }

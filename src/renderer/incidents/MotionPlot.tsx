@@ -5,9 +5,9 @@ import { Gaps, percentAlong, placeOn, type Span } from '../history/Gaps.tsx';
 import type { Recording, RecordedPeer } from '../playback/recording.ts';
 import { formatNumber } from '../ui/format.ts';
 import { Choice } from '../ui/forms.tsx';
+import { Some } from '../ui/Some.tsx';
 import { Line } from '../ui/Text.tsx';
 import { formatOffset } from './looks.ts';
-import { Some } from './Some.tsx';
 
 /** A sensor's noise must not be magnified until it looks like motion. */
 const LEAST_RANGE = 0.2;

@@ -7,10 +7,10 @@ import { SEVERITY } from '../history/looks.ts';
 import { formatExactTime } from '../ui/format.ts';
 import { Card } from '../ui/layout.tsx';
 import { Notice } from '../ui/Notice.tsx';
+import { Some } from '../ui/Some.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
 import { formatOffset } from './looks.ts';
-import { Some } from './Some.tsx';
 
 interface EventsProps {
   records: HistoryRecord[];

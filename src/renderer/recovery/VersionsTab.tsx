@@ -5,6 +5,7 @@ import { useQuery } from '../state/actions.ts';
 import { formatTime } from '../ui/format.ts';
 import { Scroller } from '../ui/layout.tsx';
 import { Failure } from '../ui/Notice.tsx';
+import { Pager } from '../ui/Pager.tsx';
 import { Line } from '../ui/Text.tsx';
 import { asked, shortId, useRefreshOn } from './agents.ts';
 import { PathList } from './summary.tsx';
@@ -54,23 +55,8 @@ export function VersionsTab({ agent }: { agent: AgentView }): ReactNode {
             </li>
           ))}
         </ul>
-        <div className="row padded">
-          {before !== undefined && (
-            <button type="button" className="button small" onClick={() => setCursors(cursors.slice(0, -1))}>
-              Newer
-            </button>
-          )}
-          {page?.more && (
-            <button
-              type="button"
-              className="button small"
-              onClick={() => setCursors([...cursors, ...versions.slice(-1).map(({ id }) => id)])}
-            >
-              Older
-            </button>
-          )}
-        </div>
-      </Scroller>
+        <Pager cursors={cursors} next={page?.more ? versions.at(-1)?.id : null} words={['Newer', 'Older']} onChange={setCursors} />
+</Scroller>
       <Scroller title="Version" className="stack padded">
         <Failure error={error} />
         {result && <RevertResult result={result} onUndo={show(result.previous, true)} />}

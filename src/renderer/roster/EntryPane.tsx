@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
+import type { Reply } from '../../shared/contract.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { groupsIn, SERVICE_STATES, type RosterLine } from '../../shared/roster.ts';
 import { bridge } from '../bridge.ts';
-import { useAction } from '../state/actions.ts';
-import { Choice, Field, Form, textOf } from '../ui/forms.tsx';
+import { ActionForm } from '../ui/ActionForm.tsx';
+import { Choice, Field, textOf } from '../ui/forms.tsx';
 import { Pane } from '../ui/layout.tsx';
-import { Notice, Outcome } from '../ui/Notice.tsx';
+import { Notice } from '../ui/Notice.tsx';
 import { SERVICE } from './hold-looks.ts';
 
 interface Props {
@@ -15,10 +16,7 @@ interface Props {
 }
 
 export function EntryPane({ line, onClose }: Props): ReactNode {
-  const saving = useAction();
-  const renaming = useAction();
-  const excusing = useAction();
-  function save(values: FormData): void {
+  function save(values: FormData): Promise<Reply<null>> {
     const service = SERVICE_STATES.find((state) => state === textOf(values, 'service'));
     const change = {
       id: line?.id ?? textOf(values, 'id').trim(),
@@ -27,22 +25,16 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
       groups: groupsIn(textOf(values, 'groups')),
       ...(service !== line?.service && { service }),
     };
-    saving.run(() => bridge.changeRoster(change), onClose);
+    return bridge.changeRoster(change);
   }
   return (
     <Pane title={line ? plainText(line.id) : 'Add a peer'} onClose={onClose}>
       {line?.counted && line.presence !== 'live' && line.service !== 'in-service' && (
-        <Form onSubmit={() => excusing.run(() => bridge.changeRoster({ id: line.id, service: line.service }), onClose)}>
+        <ActionForm act={() => bridge.changeRoster({ id: line.id, service: line.service })} submit="Stop counting it" onDone={onClose}>
           <Notice tone="medium">It has gone silent, and a stop still waits for it. Check that it is at rest.</Notice>
-          <div className="row">
-            <button className="button" disabled={excusing.pending}>
-              Stop counting it
-            </button>
-          </div>
-          <Outcome reply={excusing.reply} />
-        </Form>
+          </ActionForm>
       )}
-      <Form onSubmit={save}>
+      <ActionForm act={save} submit="Save" primary onDone={onClose}>
         {!line && <Field label="Peer id" name="id" hint="As the peer announces itself on the mesh." required />}
         <Field label="Label" name="label" defaultValue={line?.label} maxLength={120} />
         <Field label="Location" name="location" defaultValue={line?.location} maxLength={120} />
@@ -64,19 +56,9 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
             vanishes at work.
           </small>
         </div>
-        <div className="row">
-          <button className="button primary" disabled={saving.pending}>
-            Save
-          </button>
-        </div>
-        <Outcome reply={saving.reply} />
-      </Form>
+        </ActionForm>
       {line && (
-        <Form
-          onSubmit={(values) =>
-            renaming.run(() => bridge.renamePeer({ from: line.id, to: textOf(values, 'to').trim() }), onClose)
-          }
-        >
+        <ActionForm act={(values) => bridge.renamePeer({ from: line.id, to: textOf(values, 'to').trim() })} submit="Rename" onDone={onClose}>
           <h3>Rename</h3>
           <Field
             label="New id"
@@ -84,13 +66,7 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
             hint="Once the peer's own id has changed. Its entry, holds and history follow."
             required
           />
-          <div className="row">
-            <button className="button" disabled={renaming.pending}>
-              Rename
-            </button>
-          </div>
-          <Outcome reply={renaming.reply} />
-        </Form>
+          </ActionForm>
       )}
     </Pane>
   );

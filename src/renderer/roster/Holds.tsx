@@ -1,12 +1,13 @@
 import { useState, type ReactNode } from 'react';
 import type { PeerRow } from '../../shared/fleet.ts';
 import { plainText } from '../../shared/plain-text.ts';
-import { targetText, type HoldListing, type HoldSummary, type HoldTarget } from '../../shared/roster.ts';
+import { targetText, type HoldSummary, type HoldTarget } from '../../shared/roster.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
 import { useIsLiveStore } from '../state/hooks.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
-import { Field, Form, textOf } from '../ui/forms.tsx';
+import { Field, textOf } from '../ui/forms.tsx';
 import { Notice, Outcome } from '../ui/Notice.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
@@ -20,7 +21,6 @@ const ENFORCEMENT = {
 
 export function HoldForm({ target }: { target: HoldTarget }): ReactNode {
   const [open, setOpen] = useState(false);
-  const { pending, reply, run } = useAction<HoldListing>();
   const name = target.kind === 'peer' ? 'this peer' : plainText(targetText(target));
   if (!open) {
     return (
@@ -32,14 +32,7 @@ export function HoldForm({ target }: { target: HoldTarget }): ReactNode {
     );
   }
   return (
-    <Form
-      onSubmit={(values) =>
-        run(
-          () => bridge.placeHold({ target, reason: textOf(values, 'reason') }),
-          () => setOpen(false),
-        )
-      }
-    >
+    <ActionForm act={(values) => bridge.placeHold({ target, reason: textOf(values, 'reason') })} submit={`Hold ${name}`} primary onDone={() => setOpen(false)} onCancel={() => setOpen(false)}>
       <Field
         label="Reason for the hold"
         name="reason"
@@ -48,16 +41,7 @@ export function HoldForm({ target }: { target: HoldTarget }): ReactNode {
         maxLength={500}
         autoFocus
       />
-      <div className="row">
-        <button className="button primary" disabled={pending}>
-          Hold {name}
-        </button>
-        <button type="button" className="button" onClick={() => setOpen(false)}>
-          Cancel
-        </button>
-      </div>
-      <Outcome reply={reply} />
-    </Form>
+      </ActionForm>
   );
 }
 

@@ -3,12 +3,13 @@ import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
 import { useSummary, useView } from '../state/hooks.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Card, Table } from '../ui/layout.tsx';
 import { Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { SavingForm, type SettingsProps } from './ResumeCredential.tsx';
+import { type SettingsProps } from './ResumeCredential.tsx';
 
 /** Anyone on the mesh can claim a name, so a key is only offered for copying, never enrolled at a press. */
 function HeardKeys(): ReactNode {
@@ -82,11 +83,11 @@ export function Operators({
       )}
       <Outcome reply={revoking.reply} />
       <HeardKeys />
-      <SavingForm
-        save={(values) =>
+      <ActionForm
+        act={(values) =>
           bridge.enrolOperator({ name: textOf(values, 'name'), publicKey: textOf(values, 'publicKey') })
         }
-        onSaved={onSaved}
+        onDone={onSaved}
         submit="Enrol operator"
         done="Operator enrolled."
       >
@@ -94,7 +95,7 @@ export function Operators({
           <Field label="Operator’s name" name="name" required maxLength={80} />
           <Field label="Their public key" name="publicKey" required maxLength={200} />
         </div>
-      </SavingForm>
+      </ActionForm>
     </Card>
   );
 }

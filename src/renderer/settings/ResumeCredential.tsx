@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import type { SettingsView } from '../../shared/view.ts';
 import { bridge } from '../bridge.ts';
-import { useAction } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
-import { Copyable, Field, Form, textOf } from '../ui/forms.tsx';
+import { ActionForm } from '../ui/ActionForm.tsx';
+import { Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
-import { Notice, Outcome } from '../ui/Notice.tsx';
+import { Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 import { SCHEME_NAMES } from './ConnectForm.tsx';
 
@@ -29,40 +29,6 @@ async function importKey(values: FormData): ReturnType<typeof bridge.importResum
   return bridge.importResumeKey({ pem: await file.text(), passphrase: textOf(values, 'passphrase') });
 }
 
-interface SavingFormProps {
-  save: (values: FormData) => ReturnType<typeof bridge.importResumeKey>;
-  onSaved: () => void;
-  submit: string;
-  done?: string;
-  children: ReactNode;
-}
-
-/** A form that empties itself once the console has taken it, so that no secret stays in the page. */
-export function SavingForm({ save, onSaved, submit, done, children }: SavingFormProps): ReactNode {
-  const { run, reply, pending } = useAction();
-  return (
-    <Form
-      onSubmit={(values, form) => {
-        run(
-          () => save(values),
-          () => {
-            form.reset();
-            onSaved();
-          },
-        );
-      }}
-    >
-      {children}
-      <Outcome reply={reply} done={done} />
-      <div className="row">
-        <button type="submit" className="button" disabled={pending}>
-          {submit}
-        </button>
-      </div>
-    </Form>
-  );
-}
-
 function SignedScheme({ settings: { resumePublicKey }, onSaved }: SettingsProps): ReactNode {
   if (useView((store) => store.summary?.shift?.named?.signedIn === null))
     return <p>Sign in to see or change the key.</p>;
@@ -78,12 +44,12 @@ function SignedScheme({ settings: { resumePublicKey }, onSaved }: SettingsProps)
       )}
       <details>
         <summary>The fleet already has a resume key</summary>
-        <SavingForm save={importKey} onSaved={onSaved} submit="Import the key" done="Key imported.">
+        <ActionForm act={importKey} onDone={onSaved} submit="Import the key" done="Key imported.">
           <div className="pair">
             <Field label="Key file" name="file" type="file" required />
             <Field label="Passphrase" name="passphrase" type="password" maxLength={1024} />
           </div>
-        </SavingForm>
+        </ActionForm>
       </details>
     </>
   );
@@ -113,9 +79,9 @@ export function ResumeCredential({ settings, onSaved }: SettingsProps): ReactNod
       {settings.resumeScheme === 'signed-assertion' ? (
         <SignedScheme settings={settings} onSaved={onSaved} />
       ) : (
-        <SavingForm
-          save={(values) => bridge.setOverrideCode({ code: textOf(values, 'code') })}
-          onSaved={onSaved}
+        <ActionForm
+          act={(values) => bridge.setOverrideCode({ code: textOf(values, 'code') })}
+          onDone={onSaved}
           submit="Store the code"
           done="Code stored."
         >
@@ -127,7 +93,7 @@ export function ResumeCredential({ settings, onSaved }: SettingsProps): ReactNod
             maxLength={256}
             hint={CODE_STATES[settings.overrideCode]}
           />
-        </SavingForm>
+        </ActionForm>
       )}
     </Card>
   );

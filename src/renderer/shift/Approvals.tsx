@@ -2,11 +2,12 @@ import type { ReactNode } from 'react';
 import { approvalFacts } from '../../shared/approval-facts.ts';
 import type { ApprovalRequest } from '../../shared/shift.ts';
 import { bridge } from '../bridge.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { ActionButton, IdentityForm, useShift } from './parts.tsx';
+import { IdentityForm, useShift } from './parts.tsx';
 
 function Terms({ request }: { request: ApprovalRequest }): ReactNode {
   const facts = approvalFacts(request, formatTime);
@@ -34,7 +35,7 @@ export function OwnRequest({ purpose }: Pick<ApprovalRequest, 'purpose'>): React
           Approved by <Text>{request.approvedBy}</Text>. Nothing is sent until you go ahead.
         </Notice>
       )}
-      <ActionButton call={() => bridge.withdrawRequest()}>Withdraw the request</ActionButton>
+      <ActionForm act={() => bridge.withdrawRequest()} submit="Withdraw the request" />
     </Card>
   );
 }
@@ -44,9 +45,7 @@ export function RequestsToApprove(): ReactNode {
     <Card key={request.id} title={`Another console asks for approval (${request.id.slice(0, 8)})`}>
       <Terms request={request} />
       {request.approvedBy === null ? (
-        <ActionButton call={() => bridge.approveRequest({ id: request.id })}>
-          Approve the {request.purpose}
-        </ActionButton>
+        <ActionForm act={() => bridge.approveRequest({ id: request.id })} submit={`Approve the ${request.purpose}`} />
       ) : (
         <Notice>
           Approved by <Text>{request.approvedBy}</Text>.

@@ -4,6 +4,7 @@ import type { DrillCheck, DrillReport } from '../../shared/shift.ts';
 import { bridge } from '../bridge.ts';
 import { useAction, useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Choice } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
@@ -13,7 +14,7 @@ import { Notice, Outcome } from '../ui/Notice.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
 import { OwnRequest } from './Approvals.tsx';
-import { ActionButton, useShift } from './parts.tsx';
+import { useShift } from './parts.tsx';
 
 function Report({ report }: { report: DrillReport }): ReactNode {
   return (
@@ -96,9 +97,7 @@ function Plan({ check, onStart }: { check: DrillCheck; onStart: () => void }): R
         The people at these peers know, and their work can be interrupted.
       </Choice>
       {unapproved && !request && (
-        <ActionButton call={() => bridge.requestApproval({ purpose: 'drill', reason: 'Drill', shown: [] })}>
-          Ask a second operator
-        </ActionButton>
+        <ActionForm act={() => bridge.requestApproval({ purpose: 'drill', reason: 'Drill', shown: [] })} submit="Ask a second operator" />
       )}
       <div className="row">
         <button type="button" className="button primary" disabled={!agreed || unapproved} onClick={onStart}>
@@ -137,7 +136,7 @@ export function DrillCard({ onDone }: { onDone: () => void }): ReactNode {
           <>
             <Status look={waiting('Drill under way')} />
             <p className="muted">Calling it off once the fleet is stopped leaves the stop held, as a real one.</p>
-            <ActionButton call={() => bridge.cancelDrill()}>Call off the drill</ActionButton>
+            <ActionForm act={() => bridge.cancelDrill()} submit="Call off the drill" />
           </>
         ) : (
           <>

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { HandoverItem } from '../../shared/shift.ts';
 import { bridge } from '../bridge.ts';
-import { SavingForm } from '../settings/ResumeCredential.tsx';
 import { useQuery } from '../state/actions.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Field, textOf } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
@@ -52,18 +52,18 @@ export function HandoverCard(): ReactNode {
       ) : (
         value && <p>No stop, hold, alarm or note is open.</p>
       )}
-      <SavingForm
-        save={(values) => bridge.addShiftNote({ text: textOf(values, 'text') })}
-        onSaved={refresh}
+      <ActionForm
+        act={(values) => bridge.addShiftNote({ text: textOf(values, 'text') })}
+        onDone={refresh}
         submit="Add the note"
       >
         <Field label="Note for the next shift" name="text" required maxLength={2000} />
-      </SavingForm>
-      <SavingForm save={handOver} onSaved={refresh} submit="Hand over" done="The handover is recorded.">
+      </ActionForm>
+      <ActionForm act={handOver} onDone={refresh} submit="Hand over" done="The handover is recorded.">
         <Field label="Who takes over" name="to" required maxLength={80} />
         {named && <Passphrase label="Their passphrase" hint="They are signed in, in your place." />}
         <Field label="Closing note" name="note" maxLength={2000} hint="Optional. Recorded with the list above." />
-      </SavingForm>
+      </ActionForm>
     </Card>
   );
 }

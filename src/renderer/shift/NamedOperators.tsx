@@ -2,12 +2,12 @@ import type { ReactNode } from 'react';
 import type { Reply } from '../../shared/contract.ts';
 import { MAX_IDLE_MINUTES, MIN_PASSPHRASE, type NamedOperatorsView } from '../../shared/shift.ts';
 import { bridge } from '../bridge.ts';
-import { SavingForm } from '../settings/ResumeCredential.tsx';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { Choice, Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
-import { ActionButton, IdentityForm, nothing, Passphrase } from './parts.tsx';
+import { IdentityForm, Passphrase } from './parts.tsx';
 
 interface NewPassphraseProps {
   submit: string;
@@ -18,19 +18,18 @@ interface NewPassphraseProps {
 
 /** Typed twice, since a slip would lock the keys away for good. */
 function NewPassphraseForm({ submit, done, send, children }: NewPassphraseProps): ReactNode {
-  async function save(values: FormData): Promise<Reply<null>> {
+  async function save(values: FormData): Promise<Reply<unknown>> {
     const passphrase = textOf(values, 'passphrase');
     if (passphrase !== textOf(values, 'again')) return { ok: false, error: 'The two passphrases differ.' };
-    const reply = await send(passphrase, values);
-    return reply.ok ? { ok: true, value: null } : reply;
+    return send(passphrase, values);
   }
   const hint = `At least ${MIN_PASSPHRASE} characters. A forgotten one cannot be recovered.`;
   return (
-    <SavingForm save={save} onSaved={nothing} submit={submit} done={done}>
+    <ActionForm act={save} submit={submit} done={done}>
       {children}
       <Passphrase label="New passphrase" minLength={MIN_PASSPHRASE} hint={hint} />
       <Passphrase label="The same again" name="again" />
-    </SavingForm>
+    </ActionForm>
   );
 }
 
@@ -58,10 +57,9 @@ function Policy({ named }: { named: NamedOperatorsView }): ReactNode {
     bridge.setShiftPolicy({ idleMinutes: Number(textOf(values, 'idle')), twoOperators: values.has('two') });
   return (
     <Card title="Rules">
-      <SavingForm
+      <ActionForm
         key={`${named.idleMinutes}/${named.twoOperators}`}
-        save={save}
-        onSaved={nothing}
+        act={save}
         submit="Save the rules"
       >
         <Field
@@ -79,7 +77,7 @@ function Policy({ named }: { named: NamedOperatorsView }): ReactNode {
         <p className="muted">
           This workstation keeps that rule. A peer checks one proof, and knows of no second operator.
         </p>
-      </SavingForm>
+      </ActionForm>
     </Card>
   );
 }
@@ -93,7 +91,7 @@ export function ManageOperators({ named }: { named: NamedOperatorsView }): React
           <p className="lead">
             <Text>{named.signedIn ?? ''}</Text>
           </p>
-          <ActionButton call={() => bridge.signOut()}>Sign out</ActionButton>
+          <ActionForm act={() => bridge.signOut()} submit="Sign out" />
         </div>
         {named.exposedBy.map((variable) => (
           <Notice key={variable} tone="medium">
@@ -127,9 +125,8 @@ export function ManageOperators({ named }: { named: NamedOperatorsView }): React
             <Copyable name={`the key of ${name}`} text={publicKey} />
           </div>
         ))}
-        <SavingForm
-          save={(values) => bridge.removeOperator({ name: textOf(values, 'name') })}
-          onSaved={nothing}
+        <ActionForm
+          act={(values) => bridge.removeOperator({ name: textOf(values, 'name') })}
           submit="Remove the operator"
           done="Removed here. Agents, peers and other consoles still list that key."
         >
@@ -139,7 +136,7 @@ export function ManageOperators({ named }: { named: NamedOperatorsView }): React
             required
             hint={last ? 'With the last one gone, no passphrase is needed any more.' : 'Their key is destroyed.'}
           />
-        </SavingForm>
+        </ActionForm>
       </Card>
       <AddOperator first={false} />
       <Card title="Change your passphrase">

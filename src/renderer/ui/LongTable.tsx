@@ -1,6 +1,6 @@
-import { useState, type ReactNode } from 'react';
-import { formatNumber } from './format.ts';
+import type { ReactNode } from 'react';
 import { Table } from './layout.tsx';
+import { Some } from './Some.tsx';
 
 /** Drawing a thousand rows at once would hold the page, and so the stop control, for seconds. */
 const ROWS_AT_A_TIME = 50;
@@ -14,28 +14,13 @@ interface Props<Item> {
 }
 
 export function LongTable<Item>({ title, columns, items, row }: Props<Item>): ReactNode {
-  const [shown, setShown] = useState(ROWS_AT_A_TIME);
   return (
-    <>
-      <Table title={title} columns={columns}>
-        {items.slice(0, shown).map(row)}
-      </Table>
-      {items.length > shown && (
-        <div className="row">
-          <button
-            type="button"
-            className="button"
-            onClick={() => {
-              setShown(shown + ROWS_AT_A_TIME);
-            }}
-          >
-            Show more
-          </button>
-          <span className="muted">
-            {formatNumber(shown)} of {formatNumber(items.length)} shown, exceptions first
-          </span>
-        </div>
+    <Some items={items} step={ROWS_AT_A_TIME}>
+      {(shown) => (
+        <Table title={title} columns={columns}>
+          {shown.map(row)}
+        </Table>
       )}
-    </>
+    </Some>
   );
 }

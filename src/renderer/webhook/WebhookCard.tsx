@@ -7,9 +7,9 @@ import {
   type WebhookSettings,
 } from '../../shared/webhook.ts';
 import { bridge } from '../bridge.ts';
-import { SavingForm } from '../settings/ResumeCredential.tsx';
 import { useAction, useQuery } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Field, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
@@ -84,7 +84,7 @@ function Webhook(): ReactNode {
       {settings && <Current key={settings.setAt} settings={settings} delivery={delivery} onChange={refresh} />}
       <details>
         <summary>{settings ? 'Replace the webhook' : 'Set a webhook'}</summary>
-        <SavingForm save={save} onSaved={refresh} submit="Store the webhook" done="Stored in the key store.">
+        <ActionForm act={save} onDone={refresh} submit="Store the webhook" done="Stored in the key store.">
           <Field
             label="Webhook URL"
             name="url"
@@ -102,7 +102,7 @@ function Webhook(): ReactNode {
             <Field label="Send an alarm after (s)" name="waitS" min={0} defaultValue={waitS} {...seconds} />
             <Field label="Heartbeat every (s)" name="heartbeatS" min={5} defaultValue={heartbeatS} {...seconds} />
           </div>
-        </SavingForm>
+        </ActionForm>
       </details>
     </Card>
   );

@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from 'react';
-import { formatNumber } from '../ui/format.ts';
+import { formatNumber } from './format.ts';
 
 interface Props<Item> {
-  items: Item[];
+  items: readonly Item[];
   step: number;
   children: (shown: Item[]) => ReactNode;
 }
