@@ -6,7 +6,7 @@ import { endProcess, startElectron } from '../e2e/support/hosts.ts';
 import { startCrowd } from '../soak/crowd.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
-import { storedSigner } from '../src/main/operator/credentials.ts';
+import { storedSigner } from '../src/main/operator/stored-keys.ts';
 import type { ActionInput, ActionName, ActionResults, Bridge, Reply } from '../src/shared/contract.ts';
 import type { Summary } from '../src/shared/view.ts';
 import { inTime, waitFor } from './waiting.ts';

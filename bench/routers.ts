@@ -8,7 +8,7 @@ import { tlsVariables } from '../interop/certificates.ts';
 import { Router } from '../site/router.ts';
 import { usage } from '../soak/usage.ts';
 import { freePort } from '../src/demo/network.ts';
-import { storedSigner } from '../src/main/operator/credentials.ts';
+import { storedSigner } from '../src/main/operator/stored-keys.ts';
 import { Station } from '../src/main/station.ts';
 import { openWorkstation } from '../src/main/workstation.ts';
 import { resolveSettings } from '../src/mesh/settings.ts';

@@ -3,7 +3,7 @@ import type { Page } from '@playwright/test';
 import { Fleet } from '../src/demo/fleet.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
-import { storedSigner } from '../src/main/operator/credentials.ts';
+import { storedSigner } from '../src/main/operator/stored-keys.ts';
 import { parsePublicKey } from '../src/mesh/signing.ts';
 import { card, identify, passphraseOf, submit } from './shift-steps.ts';
 import { expect, test } from './support/fixture.ts';

@@ -10,7 +10,7 @@ import { recordFileIn, type RunRecord } from '../src/agent/runs/record.ts';
 import { scratch } from '../src/agent/test-support.ts';
 import { spawnAgent } from '../src/cli/agent/test-desk.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
-import { storedSigner } from '../src/main/operator/credentials.ts';
+import { storedSigner } from '../src/main/operator/stored-keys.ts';
 import { HOLDS_KEY, makeHold, makeRelease } from '../src/mesh/holds/wire.ts';
 import { NativeLink } from '../src/mesh/native/native-link.ts';
 import { TestAuthority } from '../src/mesh/test-certificates.ts';

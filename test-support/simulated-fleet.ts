@@ -6,7 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Fleet } from '../src/demo/fleet.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
-import { storedSigner } from '../src/main/operator/credentials.ts';
+import { storedSigner } from '../src/main/operator/stored-keys.ts';
 import { allstop, TestConsole } from './console.ts';
 
 /** Simulated peers on real Zenoh sessions in this process, which trust the keys of two workstations. */

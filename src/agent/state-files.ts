@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import type { z } from 'zod';
-import { jsonOrUndefined } from '../mesh/witness/checkpoint.ts';
+import { jsonOrUndefined } from '../shared/json.ts';
 import { Refusal } from '../shared/refusal.ts';
 import { errorCode } from '../shared/error-code.ts';
 

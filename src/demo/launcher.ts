@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Thread } from '../main/audit/thread.ts';
 import type { DemoFleet } from '../main/demo-fleet.ts';
 import { writeJsonFile } from '../main/json-file.ts';
-import { storedSigner } from '../main/operator/credentials.ts';
+import { storedSigner } from '../main/operator/stored-keys.ts';
 import { fleetDir } from '../main/settings/fleet-choice.ts';
 import type { Workstation } from '../main/workstation.ts';
 import { Refusal } from '../shared/refusal.ts';

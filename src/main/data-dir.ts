@@ -49,9 +49,9 @@ export function activeHome(dataDir: string, env: Environment): FleetHome {
   return homeOf(dataDir, env, namesAFleet(env) ? DEFAULT_FLEET : savedActiveFleet(dataDir));
 }
 
-/** The folder that holds the history and the keys. The demo has its own, so that it never touches a real fleet's. */
-export function storageDir(dataDir: string, demo: boolean): string {
-  return demo ? join(dataDir, 'demo') : activeHome(dataDir, process.env).dir;
+/** The demo has its own history and keys, and must not be steered by, or learn the secrets of, a real fleet. */
+export function demoHome(dataDir: string, env: Environment): Omit<FleetHome, 'id'> {
+  return { dir: join(dataDir, 'demo'), env: { ALLSTOP_KEY_STORE: 'file', ALLSTOP_OPERATOR: env.ALLSTOP_OPERATOR } };
 }
 
 function idOrUnknown(dataDir: string, id: string): string {

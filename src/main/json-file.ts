@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
+import { errorCode } from '../shared/error-code.ts';
 import { messageOf, Refusal } from '../shared/refusal.ts';
-import { errorCode, writePrivateFile } from './keys/files.ts';
+import { writePrivateFile } from './keys/files.ts';
 
 /** Null if there is no such file. Anything else that keeps it from being read is a `Refusal` that names it. */
 export function readJsonFile<Value>(path: string, schema: z.ZodType<Value>): Value | null {

@@ -5,7 +5,7 @@ import { messageOf, Refusal } from '../shared/refusal.ts';
 import type { Summary } from '../shared/view.ts';
 import { Backups } from './backup/backups.ts';
 import { answerTrustQuestions } from './backup/trust.ts';
-import { DEFAULT_FLEET, homeOf, storageDir, type FleetHome } from './data-dir.ts';
+import { DEFAULT_FLEET, demoHome, homeOf, type FleetHome } from './data-dir.ts';
 import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
 import { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
@@ -14,7 +14,7 @@ import type { FleetChoice } from './settings/fleet-choice.ts';
 import { shiftView } from './shift/shift.ts';
 import { Station } from './station.ts';
 import { WebhookSender } from './webhook/sender.ts';
-import { demoEnvironment, openWorkstation, type Workstation } from './workstation.ts';
+import { openWorkstation, type Workstation } from './workstation.ts';
 
 export interface SessionOptions {
   dataDir: string;
@@ -51,7 +51,7 @@ export class Session {
   ) {
     this.isDemo = typeof fleet === 'function';
     this.#onChange = onChange;
-    const place = this.isDemo ? { dir: storageDir(dataDir, true), env: demoEnvironment(env) } : home;
+    const place = this.isDemo ? demoHome(dataDir, env) : home;
     this.workstation = openWorkstation(place.dir, place.env, {
       onStatus: onChange,
       onTampered: (message): void => this.#onTampered(message),

@@ -20,11 +20,6 @@ export interface Workstation {
   operators: Operators;
 }
 
-/** The demo must not be steered by, or learn the secrets of, a real fleet. */
-export function demoEnvironment(env: Environment): Environment {
-  return { ALLSTOP_KEY_STORE: 'file', ALLSTOP_OPERATOR: env.ALLSTOP_OPERATOR };
-}
-
 export function openWorkstation(
   dir: string,
   env: Environment,

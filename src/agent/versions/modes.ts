@@ -1,6 +1,6 @@
 /** Git keeps only the execute bit, so each version's message carries the rest of the permissions. */
 import { z } from 'zod';
-import { jsonOrUndefined } from '../../mesh/witness/checkpoint.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
 
 export type EntryKind = 'file' | 'program' | 'folder';
 

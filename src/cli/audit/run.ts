@@ -3,9 +3,9 @@ import { ZodError } from 'zod';
 import type { History } from '../../main/audit/history.ts';
 import type { Control } from '../../main/audit/tasks.ts';
 import { asRefusal } from '../../main/audit/thread.ts';
-import { storageDir } from '../../main/data-dir.ts';
+import { demoHome } from '../../main/data-dir.ts';
 import { describeIssues } from '../../main/json-file.ts';
-import { demoEnvironment, openWorkstation, type Workstation } from '../../main/workstation.ts';
+import { openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { Progress } from '../../shared/history-jobs.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { commonOptions } from '../context.ts';
@@ -50,12 +50,13 @@ export async function runAuditCommand(
   const cancel = (): void => abort.abort();
 
   async function run(): Promise<Outcome> {
-    const { dataDir, demo, yes } = common;
-    const workstation = openWorkstation(storageDir(dataDir, demo), demo ? demoEnvironment(process.env) : process.env, {
+    const { dataDir, home, demo, yes } = common;
+    const { dir, env } = demo ? demoHome(dataDir, process.env) : home;
+    const workstation = openWorkstation(dir, env, {
       passive: true,
       askWitnesses: (publicKey) => fleetTestimonies(common, publicKey),
     });
-    const { history, dir } = workstation;
+    const { history } = workstation;
     // Here the records are the work, so one that cannot be saved on closing fails the command.
     return work({ workstation, history, dir, args: command.args, options, yes, control }).finally(() => {
       showProgress();

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { isObject } from '../../mesh/python-json.ts';
-import { jsonOrUndefined, type Testimony } from '../../mesh/witness/checkpoint.ts';
+import { type Testimony } from '../../mesh/witness/checkpoint.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { printLines, UsageError } from '../output.ts';

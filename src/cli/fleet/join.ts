@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { demoSettings } from '../../demo/network.ts';
 import { runningDemoPort } from '../../demo/running.ts';
-import { storageDir } from '../../main/data-dir.ts';
+import { demoHome } from '../../main/data-dir.ts';
 import { ROLL_CALL_MS } from '../../main/safety/stop-status.ts';
 import { choiceAt } from '../../main/settings/saved-fleets.ts';
 import { Station } from '../../main/station.ts';
-import { demoEnvironment, openWorkstation, type Workstation } from '../../main/workstation.ts';
+import { openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { ResolvedSettings } from '../../mesh/settings.ts';
 import { until } from '../../mesh/until.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
@@ -17,7 +17,7 @@ const CONNECT_MS = 3000;
 
 export function settingsFor({ dataDir, home, demo }: CommonOptions): ResolvedSettings {
   if (!demo) return choiceAt(home);
-  const port = runningDemoPort(storageDir(dataDir, true));
+  const port = runningDemoPort(demoHome(dataDir, process.env).dir);
   if (port !== null) return { settings: demoSettings(port), problems: [] };
   return { settings: null, problems: ['No demo fleet is running. Start one with "allstop demo".'] };
 }
@@ -26,7 +26,7 @@ export async function withWorkstation<Result>(
   { dataDir, home, demo }: CommonOptions,
   work: (workstation: Workstation) => Promise<Result>,
 ): Promise<Result> {
-  const { dir, env } = demo ? { dir: storageDir(dataDir, true), env: demoEnvironment(process.env) } : home;
+  const { dir, env } = demo ? demoHome(dataDir, process.env) : home;
   const workstation = openWorkstation(dir, env, { passive: true });
   try {
     return await work(workstation);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { errorCode } from '../keys/files.ts';
+import { errorCode } from '../../shared/error-code.ts';
 
 /** Makes the names in a folder survive a power cut. Windows, and some network drives, neither need nor allow it. */
 export async function syncFolder(path: string): Promise<void> {

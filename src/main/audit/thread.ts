@@ -1,8 +1,8 @@
 /** Calls between the console and the history's worker threads, in both directions. */
 import { extname } from 'node:path';
 import { parentPort, Worker, workerData, type MessagePort } from 'node:worker_threads';
+import { errorCode } from '../../shared/error-code.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
-import { errorCode } from '../keys/files.ts';
 
 export type Remote<Api> = {
   [Name in keyof Api]: Api[Name] extends (...input: infer Input) => infer Result

@@ -2,7 +2,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
-import { errorCode } from '../keys/files.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import type { JobContext } from './job-context.ts';
 
 const RETRY_MS = 200;

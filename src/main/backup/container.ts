@@ -9,9 +9,9 @@ import { createGunzip, createGzip } from 'node:zlib';
 import { Decrypter, Encrypter } from 'age-encryption';
 import { extract, pack } from 'tar-stream';
 import { z } from 'zod';
+import { errorCode } from '../../shared/error-code.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { FLEET_ID } from '../data-dir.ts';
-import { errorCode } from '../keys/files.ts';
 
 export const FORMAT = 1;
 const CONTENTS = 'contents.json';

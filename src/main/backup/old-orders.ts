@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { jsonOrUndefined } from '../../mesh/witness/checkpoint.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
 import { readIfPresent } from '../keys/files.ts';
 import { writeJsonFile } from '../json-file.ts';
 

@@ -2,9 +2,9 @@ import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import type { Session } from 'electron';
 import type { Reply } from '../../shared/contract.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { IPC } from '../../shared/transport.ts';
-import { errorCode } from '../keys/files.ts';
 
 /** Creates the file, empty, so that two downloads of one name cannot both take it. */
 function claimPath(folder: string, fileName: string): string {

@@ -2,11 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { HoldSummary, PeerHold } from '../../shared/roster.ts';
 import type { Peer } from '../fleet/peer.ts';
+import { DIRECT_BATCH } from '../safety/enforcer.ts';
 import type { Station } from '../station.ts';
 import { Guard, workOf, type Verdict } from './guard.ts';
-
-/** Through a hub only the first of a batch passes its filter, but on direct links each peer gets its own. */
-const BATCH = 32;
 
 type Test = (hold: HoldSummary) => boolean;
 
@@ -102,7 +100,9 @@ export class HoldEnforcer {
     const [first, ...rest] = this.#due(now);
     if (!first) return;
     // Only the first is sure to pass, so the others stay due until they answer or come first themselves.
-    const unanswered = rest.filter(({ guard }) => guard.peer.isLive && !guard.attempt.answered).slice(0, BATCH - 1);
+    const unanswered = rest
+      .filter(({ guard }) => guard.peer.isLive && !guard.attempt.answered)
+      .slice(0, DIRECT_BATCH - 1);
     for (const { guard, action } of [first, ...unanswered]) this.#station.commander.send(action, guard.peer.id);
     first.guard.noteSent(first.action, now);
     this.#station.wake(20);

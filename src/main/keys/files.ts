@@ -3,8 +3,6 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { errorCode } from '../../shared/error-code.ts';
 
-export { errorCode };
-
 export async function readIfPresent(path: string): Promise<Buffer | null> {
   try {
     return await readFile(path);

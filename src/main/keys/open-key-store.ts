@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { errorCode } from '../../shared/error-code.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
-import { errorCode, readIfPresent, writePrivateFile } from './files.ts';
+import { readIfPresent, writePrivateFile } from './files.ts';
 import type { KeyStore, Vault } from './key-store.ts';
 import { withLock } from './lock.ts';
 import { fileVault, osVault } from './vaults.ts';

@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { z } from 'zod';
-import { jsonOrUndefined } from '../../mesh/witness/checkpoint.ts';
 import { END_OF_TIME, SEVERITIES } from '../../shared/history.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { SignedPart } from '../audit/export/bundle.ts';

@@ -4,9 +4,10 @@
  */
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { errorCode } from '../../shared/error-code.ts';
 import { RECENT_MS } from '../../shared/history-capture.ts';
 import { modifiedAt } from '../json-file.ts';
-import { errorCode, readIfPresent, writePrivateFile } from '../keys/files.ts';
+import { readIfPresent, writePrivateFile } from '../keys/files.ts';
 
 export const MAX_RECENT_BYTES = 32 * 1024 * 1024;
 /** A piece outlasts the 15 minutes by this much, so that it does not go while it is being copied to an incident. */

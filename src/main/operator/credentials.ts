@@ -16,8 +16,6 @@ import type { Operators } from './operators.ts';
 import type { SignIn } from './sign-in.ts';
 import { signerOfPem, STORED, storedShared, storedSigner, toPem } from './stored-keys.ts';
 
-export { storedSigner };
-
 const NO_CODE =
   'No override code is set. Set it in Settings, with "allstop key set-code", or in STRANDS_MESH_OVERRIDE_CODE.';
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { cameraKey } from '../../mesh/keys.ts';
 import type { Link, Sample } from '../../mesh/link.ts';
-import { jsonOrUndefined } from '../../mesh/witness/checkpoint.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { CameraFrame, CameraView } from '../../shared/roster.ts';
 import { cameraNames } from '../fleet/peer-view.ts';

@@ -20,7 +20,7 @@ const EAGER_MS = 1000;
 const RENEW_STATUS_MS = 1000;
 const SLOWEST = { stop: 2000, lock: 5000, status: 5000, lostStop: 5000, lostLock: 30_000, row: 10_000 };
 /** Through a hub only the first of a batch passes its filter, but on direct links each peer gets its own. */
-const DIRECT_BATCH = 32;
+export const DIRECT_BATCH = 32;
 
 type Pursued = Peer & { stop: StopAttempt };
 

@@ -8,9 +8,9 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { errorCode } from '../../shared/error-code.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { modifiedAt, readJsonFile, Saver, writeJsonFile } from '../json-file.ts';
-import { errorCode } from '../keys/files.ts';
 import { resumeRecordSchema, type ResumeRecord } from './resume-record.ts';
 
 /** A flood of stops keeps the first of them and the latest. */

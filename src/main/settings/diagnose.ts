@@ -8,8 +8,8 @@ import { addressOf, type Address } from '../../mesh/endpoints.ts';
 import { objectIn } from '../../mesh/messages.ts';
 import type { MeshSettings } from '../../mesh/settings.ts';
 import { commonName, isCurrent, issuerOf, validityProblem, type Tls } from '../../mesh/tls.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import { messageOf } from '../../shared/refusal.ts';
-import { errorCode } from '../keys/files.ts';
 
 const PATIENCE_MS = 2000;
 /** In TLS 1.3 a server rejects our certificate only after we think the handshake is done. */

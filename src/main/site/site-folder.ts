@@ -4,9 +4,10 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import { readNamedFile } from '../../mesh/named-file.ts';
 import { commonName } from '../../mesh/tls.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { readJsonFile, writeJsonFile } from '../json-file.ts';
-import { errorCode, writePrivateFile } from '../keys/files.ts';
+import { writePrivateFile } from '../keys/files.ts';
 import { Authority, newKey } from './authority.ts';
 import { memberFiles, stemOf } from './member-files.ts';
 import { checkPlan, parseMembers, planSchema, type Member, type Plan, type Role } from './plan.ts';

@@ -3,7 +3,7 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { lookup } from 'node:dns';
 import type { IncomingMessage } from 'node:http';
 import type { LookupFunction } from 'node:net';
-import { errorCode } from '../keys/files.ts';
+import { errorCode } from '../../shared/error-code.ts';
 import { SECRET_PREFIX, type Target } from './target.ts';
 
 const TIMEOUT_MS = 15_000;

@@ -1,10 +1,10 @@
 /** The agent's end of the channel. It lets in only what is signed, meant for this launch, fresh, unused and allowed. */
+import { jsonOrUndefined } from '../../shared/json.ts';
 import type { AgentStatus, Problem } from '../../shared/recovery.ts';
 import { newHexId } from '../ids.ts';
 import { MAX_PAYLOAD_BYTES, type Sample } from '../link.ts';
 import { TokenBucket } from '../rate-limit.ts';
 import type { Signer } from '../signing.ts';
-import { jsonOrUndefined } from '../witness/checkpoint.ts';
 import { Seal } from './seal.ts';
 import { answerKey, readMessage, signMessage, statusKey, type ReplyBody, type Session } from './wire.ts';
 import { challengeSchema, MAX_ECHOES, type WireMessage } from './wire.ts';

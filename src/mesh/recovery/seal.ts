@@ -2,7 +2,7 @@
 import * as crypto from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import { jsonOrUndefined } from '../witness/checkpoint.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
 
 const CIPHER = 'aes-256-gcm';
 const IV_BYTES = 12;

@@ -1,9 +1,9 @@
 /** The three messages between a console and an agent. Their keys are clear of the fleet's rate filters. */
 import { z } from 'zod';
+import { jsonOrUndefined } from '../../shared/json.ts';
 import { agentIdSchema, problemSchema } from '../../shared/recovery.ts';
 import type { Sample } from '../link.ts';
 import { signText, parsePublicKey, verifyText, type Signer } from '../signing.ts';
-import { jsonOrUndefined } from '../witness/checkpoint.ts';
 
 export const AGENTS_ROOT = 'allstop/agents/';
 export const statusKey = (peer: string): string => `${AGENTS_ROOT}status/${peer}`;

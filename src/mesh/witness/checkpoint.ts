@@ -46,12 +46,3 @@ export function validCheckpoint(value: unknown): Checkpoint | null {
   const { data } = checkpointSchema.safeParse(value);
   return data && isSignedBy(data.publicKey, statement(data), data.signature) ? data : null;
 }
-
-/** `JSON.parse` for a file that may be damaged: text that is not JSON gives `undefined`. */
-export function jsonOrUndefined(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

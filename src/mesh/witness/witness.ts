@@ -2,7 +2,8 @@ import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { checkpointSchema, jsonOrUndefined, validCheckpoint, type Checkpoint } from './checkpoint.ts';
+import { jsonOrUndefined } from '../../shared/json.ts';
+import { checkpointSchema, validCheckpoint, type Checkpoint } from './checkpoint.ts';
 
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;

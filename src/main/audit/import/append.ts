@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode } from '../../keys/files.ts';
+import { errorCode } from '../../../shared/error-code.ts';
 import type { Entry } from '../entry.ts';
 import type { Chain } from '../store/chain.ts';
 

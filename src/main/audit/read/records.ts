@@ -1,7 +1,7 @@
 import { isObject } from '../../../mesh/python-json.ts';
-import { jsonOrUndefined } from '../../../mesh/witness/checkpoint.ts';
 import type { HistoryFacets, RecordDetail } from '../../../shared/history-views.ts';
 import type { HistoryArguments, HistoryRecord } from '../../../shared/history.ts';
+import { jsonOrUndefined } from '../../../shared/json.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import { MAC } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';

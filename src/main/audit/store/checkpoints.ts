@@ -1,4 +1,5 @@
-import { jsonOrUndefined, validCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
+import { validCheckpoint, type Checkpoint } from '../../../mesh/witness/checkpoint.ts';
+import { jsonOrUndefined } from '../../../shared/json.ts';
 import { readIfPresent } from '../../keys/files.ts';
 import type { HistoryPaths } from '../paths.ts';
 import type { Secrets } from '../secrets.ts';

@@ -1,7 +1,8 @@
 /** What the chain says of its own past: which records have gone to archives, and when it was restored from a backup. */
 import { z } from 'zod';
-import { jsonOrUndefined, publicKeySchema } from '../../../mesh/witness/checkpoint.ts';
+import { publicKeySchema } from '../../../mesh/witness/checkpoint.ts';
 import type { Archive } from '../../../shared/history-jobs.ts';
+import { jsonOrUndefined } from '../../../shared/json.ts';
 import type { Connection } from './database.ts';
 import { AT } from './schema.ts';
 

@@ -1,6 +1,6 @@
+import { errorCode } from '../../../shared/error-code.ts';
 import type { Problem } from '../../../shared/history-jobs.ts';
 import { messageOf, Refusal } from '../../../shared/refusal.ts';
-import { errorCode } from '../../keys/files.ts';
 
 /** A plain SQLITE_ERROR is what a dropped table, index or column gives. */
 export function isDamage(error: unknown): boolean {

@@ -1,5 +1,5 @@
+import { errorCode } from '../../../shared/error-code.ts';
 import type { Problem } from '../../../shared/history-jobs.ts';
-import { errorCode } from '../../keys/files.ts';
 import { openArchive, pagesOf } from '../archive/file.ts';
 import type { JobContext } from '../job-context.ts';
 import type { Secrets } from '../secrets.ts';

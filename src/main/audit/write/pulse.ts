@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { errorCode, writePrivateFile } from '../../keys/files.ts';
+import { errorCode } from '../../../shared/error-code.ts';
+import { writePrivateFile } from '../../keys/files.ts';
 import { toEntry, type Entry } from '../entry.ts';
 
 /** After a reboot another program may have the dead console's process id. */
