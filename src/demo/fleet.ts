@@ -1,4 +1,5 @@
 import type { KeyObject } from 'node:crypto';
+import { peerKey } from '../mesh/keys.ts';
 import type { LinkEvents, Subscription } from '../mesh/link.ts';
 import type { NativeLink } from '../mesh/native/native-link.ts';
 import type { MeshSettings } from '../mesh/settings.ts';
@@ -8,6 +9,9 @@ import { BEAT_MS, DemoPeer } from './peer.ts';
 import { makeRobots, type Robot } from './robot.ts';
 
 const POLL_MS = 2;
+/** How many sessions are looked at each time. A message for one of them has all looked at. */
+const POLLED_IN_TURN = 64;
+const RELAYED_OFTEN = ['presence', 'safety/event', 'state', 'pose', 'health'] as const;
 
 export interface FleetOptions {
   port: number;
@@ -33,6 +37,7 @@ export class Fleet {
   readonly #hub: NativeLink | null;
   readonly #timer: NodeJS.Timeout;
   readonly #startedAt = performance.now();
+  #polls = 0;
   #beats = 0;
   #next = 0;
 
@@ -45,6 +50,7 @@ export class Fleet {
     this.ids = robots.map(({ id }) => id);
     try {
       for (const robot of robots) if (!options.realAgents?.includes(robot.id)) this.peers.push(this.#boot(robot));
+      for (const id of this.ids) for (const topic of RELAYED_OFTEN) this.#hub?.expectOften(peerKey(id, topic));
     } catch (error) {
       void this.close();
       throw error;
@@ -90,9 +96,16 @@ export class Fleet {
     return peer;
   }
 
+  #pollLinks(): void {
+    const links = [...this.#links];
+    const turn = (this.#polls++ % Math.ceil(links.length / POLLED_IN_TURN)) * POLLED_IN_TURN;
+    const heard = links.slice(turn, turn + POLLED_IN_TURN).filter((link) => link.poll());
+    if (heard.length > 0) for (const link of links) link.poll();
+  }
+
   /** Each peer beats ten times a second, and the peers take turns, as separate machines would. */
   #poll(): void {
-    for (const link of this.#links) link.poll();
+    this.#pollLinks();
     // One thread plays every robot, so a large fleet reports its motion less often.
     const motionEvery = this.#options.telemetry ? Math.min(5, Math.ceil(this.peers.length / 100)) : 0;
     const due = Math.floor(((performance.now() - this.#startedAt) / BEAT_MS) * this.peers.length);

@@ -24,7 +24,7 @@ export class DemoPeer {
       id: robot.id,
       limits: DEFAULT_LIMITS,
       authority: () => ({ scheme: 'signed-assertion', keys: resumeKeys }),
-      publish: (key, body): void => this.link.put(key, JSON.stringify(body)),
+      publish: (key, body): void => this.#publish(key, body),
       perform: (action) => {
         if (action === 'stop') return { result: robot.stop() };
         if (action === 'start') robot.running = true;
@@ -51,7 +51,7 @@ export class DemoPeer {
     if (robot.fault === 'frozen') return;
     const t = Date.now() / 1000;
     const publish = (topic: Parameters<typeof peerKey>[1], body: Body): void =>
-      this.link.put(peerKey(robot.id, topic), JSON.stringify(body));
+      this.#publish(peerKey(robot.id, topic), body);
     if (beat % 5 === 0) {
       publish('presence', {
         robot_id: robot.id,
@@ -62,9 +62,13 @@ export class DemoPeer {
     if (motionEvery === 0) return;
     if (beat % 20 === 0) publish('health', { peer_id: robot.id, t, ...robot.health() });
     const frame = beat % 2 === 0 && robot.frame();
-    if (frame)
-      this.link.put(cameraKey(robot.id, DEMO_CAMERA), JSON.stringify({ peer_id: robot.id, t, ...frame }), 'bulk');
+    if (frame) this.#publish(cameraKey(robot.id, DEMO_CAMERA), { peer_id: robot.id, t, ...frame });
     const motion = beat % motionEvery === 0 && robot.motion();
     if (motion) publish(motion.topic, { peer_id: robot.id, t, ...motion.body });
+  }
+
+  /** strands-robots sends everything with Zenoh's defaults, which are those of our bulk lane. */
+  #publish(key: string, body: Body): void {
+    this.link.put(key, JSON.stringify(body), 'bulk');
   }
 }

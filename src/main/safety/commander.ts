@@ -13,9 +13,10 @@ export interface Turn {
   target: string | null;
   sentAt: number;
   answeredBy: Set<string>;
+  answeredAt: number;
 }
 
-const SMALL_FLEET = 32;
+export const SMALL_FLEET = 32;
 /** A wave of answers is over when this share is in, after a silence that grows with the fleet, or at the latest. */
 const WAVE = { share: 0.95, silenceMsPerPeer: 0.5, mostMs: 5000 };
 
@@ -43,7 +44,7 @@ export class Commander {
     const command = { sender_id: this.#senderId, turn_id: id, command: { action }, timestamp: Date.now() / 1000 };
     this.#put(target === null ? BROADCAST_KEY : peerKey(target, 'cmd'), JSON.stringify(command));
 
-    const turn = { action, target, sentAt, answeredBy: new Set<string>() };
+    const turn = { action, target, sentAt, answeredBy: new Set<string>(), answeredAt: sentAt };
     (target === null ? this.#broadcasts : this.#directs).set(id, turn);
     if (target === null) {
       this.#latestBroadcast = turn;
@@ -54,6 +55,7 @@ export class Commander {
 
   noteAnswer(turn: Turn, peer: string, now: number): void {
     turn.answeredBy.add(peer);
+    turn.answeredAt = now;
     if (turn.target === null) this.#answeredAt = now;
   }
 
@@ -64,12 +66,15 @@ export class Commander {
   isAnswering(now: number): boolean {
     if (!this.#latestBroadcast) return false;
     const { answeredBy, sentAt } = this.#latestBroadcast;
-    // All that fell due in one look at the fleet goes, or repeats of the stop would keep the probes out for ever.
-    if (sentAt >= now) return false;
     const expected = Math.max(this.#audience, answeredBy.size);
     if (expected <= SMALL_FLEET || now - sentAt > WAVE.mostMs) return false;
     if (answeredBy.size >= this.#audience * WAVE.share && answeredBy.size <= this.#audience) return false;
     return now - Math.max(sentAt, this.#answeredAt) < expected * WAVE.silenceMsPerPeer;
+  }
+
+  /** When this broadcast stopped keeping others back: at once in a small fleet, and else at its latest answer. */
+  heldBackUntil(turn: Turn): number {
+    return turn.answeredBy.size > SMALL_FLEET ? Math.min(turn.answeredAt, turn.sentAt + WAVE.mostMs) : turn.sentAt;
   }
 
   /** The turn that this reply answers, if we asked this peer and it has not answered yet. */

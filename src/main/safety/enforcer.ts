@@ -5,6 +5,7 @@
 import { stopEnvelope } from '../../mesh/envelopes.ts';
 import { ESTOP_KEY } from '../../mesh/keys.ts';
 import type { Peer } from '../fleet/peer.ts';
+import { SMALL_FLEET, type Turn } from './commander.ts';
 import type { SafetyContext } from './context.ts';
 import { lockoutClockOffsetS } from './fleet-clock.ts';
 import type { LockWatch } from './lock-watch.ts';
@@ -12,12 +13,14 @@ import { StopAttempt } from './stop-attempt.ts';
 import { follows } from './stop-evidence.ts';
 
 /** Before 0.5.2 a locked peer refuses `stop`, so the silent get this long to answer before the lockout goes out. */
-const GRACE_MS = 100;
+const GRACE = { leastMs: 100, msPerPeer: 0.3, mostMs: 500 };
 const FIRST_REPEAT_MS = 25;
 /** A new link goes on meeting peers for a while, and each must hear `stop` before it hears the lockout. */
 const DISCOVERY_MS = 250;
 const EAGER_MS = 1000;
 const RENEW_STATUS_MS = 1000;
+/** A peer's next presence says whether its task runs, and in a large fleet it comes as soon as an answer would. */
+const NEXT_PRESENCE_MS = 600;
 const SLOWEST = { stop: 2000, lock: 5000, status: 5000, lostStop: 5000, lostLock: 30_000, row: 10_000 };
 /** Through a hub only the first of a batch passes its filter, but on direct links each peer gets its own. */
 export const DIRECT_BATCH = 32;
@@ -29,7 +32,7 @@ export class Enforcer {
   readonly #lockWatch: LockWatch;
   /** Our own press must be announced even if no peer is known, or every one is locked already. */
   #owesLockAt: number | null = null;
-  #broadcastAt = -Infinity;
+  #broadcast: Turn | null = null;
   #begunAt = -Infinity;
   #broadcastIsForSilent = false;
   #rotation = 0;
@@ -39,10 +42,15 @@ export class Enforcer {
     this.#lockWatch = lockWatch;
   }
 
+  /** A large fleet's answers are still coming in after the least grace, and the lockout's would only delay them. */
+  get #graceMs(): number {
+    return Math.min(GRACE.mostMs, Math.max(GRACE.leastMs, this.#context.peers.size * GRACE.msPerPeer));
+  }
+
   /** The press itself. Returns whether the peers' filters will have let it through. */
   broadcastNow(): boolean {
     return this.#context.scheduler.force('broadcast', () => {
-      this.#broadcastAt = this.#context.commander.send('stop', null).sentAt;
+      this.#broadcast = this.#context.commander.send('stop', null);
     });
   }
 
@@ -50,7 +58,7 @@ export class Enforcer {
   beginFleet(pressedAt: number, own: boolean, firstSend: 'clear' | 'crowded' | null): void {
     const startedAt = firstSend ? pressedAt : performance.now();
     this.#begunAt = startedAt;
-    this.#owesLockAt = own ? startedAt + GRACE_MS : null;
+    this.#owesLockAt = own ? startedAt + this.#graceMs : null;
     for (const peer of this.#context.peers.values()) {
       if (own) {
         peer.lockout = 'unknown';
@@ -70,7 +78,7 @@ export class Enforcer {
 
   begin(peer: Peer, scope: 'fleet' | 'peer', pressedAt: number, startedAt: number, probeFirst: boolean): StopAttempt {
     const attempt = (peer.stop = new StopAttempt(scope, pressedAt, startedAt, peer.stop));
-    attempt.lockDueAt = startedAt + GRACE_MS;
+    attempt.lockDueAt = startedAt + this.#graceMs;
     if (peer.lockout === 'locked') attempt.lockedAt = startedAt;
     if (probeFirst) attempt.deferLock(startedAt);
     this.#context.wake();
@@ -135,9 +143,7 @@ export class Enforcer {
       this.#context.wake(10);
       return;
     }
-    // Each broadcast brings an answer from every peer, so the larger the fleet, the slower the pace.
-    const paceMs = Math.min(SLOWEST.stop, (now - this.#begunAt) / 4) + this.#context.peers.size / 4;
-    if (silent && this.#isDue(this.#broadcastAt + paceMs, now) && !scheduler.isWaiting('broadcast', 'stop')) {
+    if (silent && this.#isDue(this.#nextBroadcastAt(now), now) && !scheduler.isWaiting('broadcast', 'stop')) {
       this.#requestBroadcast();
       this.#broadcastIsForSilent = true;
     }
@@ -167,10 +173,19 @@ export class Enforcer {
     });
   }
 
+  /** Each broadcast brings an answer from every peer, so the larger the fleet, the slower the pace. */
+  #nextBroadcastAt(now: number): number {
+    const { commander, peers } = this.#context;
+    if (!this.#broadcast) return now;
+    // Between one repeat's answers and the next repeat, the lockout and the probes get their turn.
+    const from = this.#broadcastIsForSilent ? commander.heldBackUntil(this.#broadcast) : this.#broadcast.sentAt;
+    return from + Math.min(SLOWEST.stop, (now - this.#begunAt) / 4) + peers.size / 4;
+  }
+
   #requestBroadcast(): void {
     this.#broadcastIsForSilent = false;
     this.#context.scheduler.request('broadcast', 'stop', () => {
-      this.#broadcastAt = this.#context.commander.send('stop', null).sentAt;
+      this.#broadcast = this.#context.commander.send('stop', null);
       for (const { stop } of this.#context.peers.values()) if (stop) stop.sent = true;
     });
   }
@@ -181,13 +196,13 @@ export class Enforcer {
     const unlocked = pursued.filter(({ stop, lockout }) => stop.scope === 'fleet' && lockout !== 'locked');
     const graceEndsAt = unlocked
       .filter(({ stop, liveness }) => !stop.answered && liveness !== 'lost')
-      .reduce((latest, { stop }) => Math.max(latest, stop.startedAt + GRACE_MS), -Infinity);
+      .reduce((latest, { stop }) => Math.max(latest, stop.startedAt + this.#graceMs), -Infinity);
     let dueAt = this.#owesLockAt ?? Infinity;
     for (const { stop } of unlocked) {
       dueAt = Math.min(dueAt, stop.locksSent === 0 && stop.answered && graceEndsAt <= now ? now : stop.lockDueAt);
     }
     // A newcomer's grace holds the lockout back, but a stream of newcomers cannot do so for long.
-    return this.#isDue(graceEndsAt > now ? Math.max(dueAt, Math.min(graceEndsAt, dueAt + GRACE_MS)) : dueAt, now);
+    return this.#isDue(graceEndsAt > now ? Math.max(dueAt, Math.min(graceEndsAt, dueAt + this.#graceMs)) : dueAt, now);
   }
 
   #sendLock(): void {
@@ -204,16 +219,17 @@ export class Enforcer {
 
     this.#owesLockAt = null;
     this.#lockWatch.noteLockSent(envelope.t, sentAt);
+    let locksAny = false;
     for (const peer of peers.values()) {
       const attempt = peer.stop;
       if (attempt?.scope !== 'fleet' || peer.lockout === 'locked') continue;
       const slowest = peer.liveness === 'lost' ? SLOWEST.lostLock : SLOWEST.lock;
       attempt.lockDueAt = sentAt + jittered(Math.min(slowest, 500 * 1.5 ** attempt.locksSent++));
       if (!peer.isLive) continue;
-
-      this.#requestBroadcast();
+      locksAny = true;
       this.#lockWatch.doubt(peer);
     }
+    if (locksAny) this.#requestBroadcast();
     latch.markDelivered();
     this.#lockWatch.noteEpoch(stop.epoch);
     this.#context.noteOwnEnvelope(ESTOP_KEY, envelope.text);
@@ -232,7 +248,8 @@ export class Enforcer {
 
   #askStatus(pursued: Pursued[], now: number): void {
     const { scheduler, commander } = this.#context;
-    const due = pursued.filter((peer) => needsStatus(peer, now) && this.#isDue(peer.stop.statusDueAt, now));
+    const patienceMs = this.#context.peers.size > SMALL_FLEET ? NEXT_PRESENCE_MS : 0;
+    const due = pursued.filter((peer) => needsStatus(peer, now) && this.#isDue(statusDueAt(peer, patienceMs), now));
     if (due.length === 0 || commander.isAnswering(now)) return;
     scheduler.request('broadcast', 'status-probe', () => {
       const { sentAt } = commander.send('status', null);
@@ -281,6 +298,10 @@ function needsStatus({ stop, published, answered, isLive, wireId }: Pursued, now
   const renew = !wireId && answered.activity === 'idle' && now - answered.heardAt > RENEW_STATUS_MS;
   if (!renew) stop.statusesSent = 0;
   return renew;
+}
+
+function statusDueAt({ stop, published }: Pursued, patienceMs: number): number {
+  return Math.max(stop.statusDueAt, published ? (stop.settledAt?.heardAt ?? 0) + patienceMs : 0);
 }
 
 function rotated<Item>(items: Item[], by: number): Item[] {

@@ -19,7 +19,10 @@ const CONFIRM_MS = 1800;
 /** A large fleet takes longer to answer. */
 const PER_PEER_MS = 5;
 const PROBE_GAP_MS = 250;
-const POLL_MS = 5;
+/** Each look goes over every peer. */
+const POLL = { leastMs: 5, msPerPeer: 0.025 };
+/** A hub is still handing out one envelope, and taking in the answers, when the filter would admit the next. */
+const HANDING_OUT_MS_PER_PEER = 0.8;
 
 class Cancelled extends Error {}
 
@@ -178,7 +181,7 @@ export class Resumer {
   }
 
   async #send(run: Run, envelopes: (() => Envelope)[]): Promise<void> {
-    const { scheduler, link, history, settings, operator } = this.#context;
+    const { scheduler, link, history, settings, operator, peers } = this.#context;
     const { resumeMaxFails, resumeBackoffS } = settings.limits;
     for (const [index, make] of envelopes.entries()) {
       // A locked peer counts each envelope that does not name it as a failure, and then ignores all for a while.
@@ -188,6 +191,7 @@ export class Resumer {
         if (!run.lifted) return;
         await this.#until(run, () => false, resumeBackoffS * 1000 + 500);
       }
+      if (index > 0) await this.#until(run, () => false, Math.min(CONFIRM_MS, peers.size * HANDING_OUT_MS_PER_PEER));
       scheduler.request('safety', 'resume', () => {
         const { t, text } = make();
         run.sent = true;
@@ -209,12 +213,11 @@ export class Resumer {
 
   async #confirm(run: Run): Promise<void> {
     const peers = this.#context.peers;
+    const stillLockedAfter = performance.now() + CONFIRM_MS;
+    const isKnown = (peer: Peer): boolean =>
+      !peer.isLive || peer.resume !== REQUESTED || (peer.lockout === 'locked' && peer.lockoutAsOf > stillLockedAfter);
     await this.#until(run, () => false, 20);
-    await this.#probeUntil(
-      run,
-      () => [...peers.values()].every((peer) => !peer.isLive || peer.resume !== REQUESTED),
-      CONFIRM_MS,
-    );
+    await this.#probeUntil(run, () => [...peers.values()].every(isKnown), CONFIRM_MS);
   }
 
   async #probeUntil(run: Run, done: () => boolean, mostMs: number): Promise<void> {
@@ -232,7 +235,7 @@ export class Resumer {
       if (this.#keeper.resuming) this.#noteReleases(run);
       return done();
     };
-    await until(isOver, mostMs, POLL_MS);
+    await until(isOver, mostMs, Math.max(POLL.leastMs, this.#context.peers.size * POLL.msPerPeer));
   }
 
   #throwIfCancelled(run: Run): void {

@@ -20,10 +20,10 @@ const EXCEPTIONS: Partial<Record<StopState, string>> = {
 
 /** In order of name, and not of which happened to be heard first. */
 export function namesOf(peers: { id: string }[], most = 4): string {
-  const names = peers
-    .map(({ id }) => id)
-    .sort()
-    .slice(0, most);
+  let names: string[] = [];
+  // Asked at every look at the fleet, so the many that are left out are not sorted.
+  for (const { id } of peers)
+    if (names.length < most || id < (names.at(-1) ?? '')) names = [...names, id].sort().slice(0, most);
   return peers.length > most ? `${names.join(', ')} and ${peers.length - most} more` : names.join(', ');
 }
 

@@ -1,5 +1,6 @@
 import { WATCH_CAPACITY, type Lane, type Link, type LinkEvents, type Sample, type Subscription } from '../link.ts';
 import { Inbox } from './inbox.ts';
+import { RouteCache } from './route-cache.ts';
 import { Session } from './session.ts';
 import { zenohC } from './zenoh-c.ts';
 
@@ -8,6 +9,8 @@ const INBOX_CAPACITY = 8192;
 /** A flood is read in slices this long, so that a press never waits behind it. */
 const SLICE_MS = 2;
 const TELEMETRY_POLL_MS = 20;
+/** Past this rate, waking a thread for each sample costs more than the samples do, so we look at a fixed pace. */
+const BUSY = { samples: 100, inMs: 100, pollMs: 2 };
 const NEIGHBOUR_POLL_MS = { up: 200, down: 10, justOpened: 1 };
 const JUST_OPENED_MS = 1000;
 /** Clients of ours are not listed as neighbours, so traffic this recent also shows that the link is up. */
@@ -29,12 +32,16 @@ export class NativeLink implements Link {
   readonly #events: LinkEvents;
   readonly #session: Session;
   readonly #isPeer: boolean;
+  readonly #routes: RouteCache;
   readonly #lossless: Inbox;
   readonly #latest: Inbox;
   readonly #watches = new Set<() => void>();
   readonly #openedAt = performance.now();
   #neighbours = new Set<string>();
   #heardAt = -Infinity;
+  #counted = 0;
+  #countedFrom = -Infinity;
+  #busyUntil = -Infinity;
   #up = false;
   #isWaiting = false;
   #closing: Promise<void> | null = null;
@@ -49,6 +56,7 @@ export class NativeLink implements Link {
     this.#isPeer = 'mode' in options.config && options.config.mode === 'peer';
     this.#session = new Session(zenoh, options.config);
     this.wireId = this.#session.wireId;
+    this.#routes = new RouteCache(this.#session);
     const capacity = options.polled ? INBOX_CAPACITY / 32 : INBOX_CAPACITY;
     this.#lossless = new Inbox(zenoh, true, capacity);
     this.#latest = new Inbox(zenoh, false, capacity);
@@ -108,9 +116,17 @@ export class NativeLink implements Link {
     return end;
   }
 
-  poll(): void {
+  /** For a hub, which relays messages that it never reads. */
+  expectOften(key: string): void {
+    this.#routes.declare(key);
+  }
+
+  /** Returns whether anything had come. */
+  poll(): boolean {
+    const heardAt = this.#heardAt;
     // Reading beside a thread that waits would have both write to one sample, and crash the process.
     if (!this.#isWaiting) this.#drain(this.#lossless);
+    return this.#heardAt !== heardAt;
   }
 
   close(): Promise<void> {
@@ -127,6 +143,7 @@ export class NativeLink implements Link {
   async #release(): Promise<void> {
     const inboxes = [this.#lossless, this.#latest];
     for (const inbox of inboxes) inbox.closeReceiver();
+    await this.#routes.close();
     await this.#session.close();
     setTimeout(() => {
       for (const inbox of inboxes) inbox.closeSender();
@@ -155,8 +172,9 @@ export class NativeLink implements Link {
   readonly #readLossless = (): void => {
     const emptied = this.#drain(this.#lossless);
     if (this.#closing) return;
-    if (emptied) this.#waitForSample();
-    else setImmediate(this.#readLossless);
+    if (!emptied) setImmediate(this.#readLossless);
+    else if (performance.now() < this.#busyUntil) setTimeout(this.#readLossless, BUSY.pollMs);
+    else this.#waitForSample();
   };
 
   readonly #readTelemetry = (): void => {
@@ -168,19 +186,28 @@ export class NativeLink implements Link {
 
   /** Returns whether it emptied the inbox within one slice. */
   #drain(inbox: Inbox): boolean {
-    const deadline = performance.now() + SLICE_MS;
+    let deadline: number | undefined;
     while (!this.#closing) {
       const sample = inbox.take();
       if (!sample) break;
       this.#deliver(sample);
-      if (this.#heardAt > deadline) return false;
+      if (this.#heardAt > (deadline ??= this.#heardAt + SLICE_MS)) return false;
     }
     return true;
+  }
+
+  #count(key: string, now: number): void {
+    if (now < this.#busyUntil) this.#routes.note(key);
+    if (++this.#counted < BUSY.samples) return;
+    if (now - this.#countedFrom < BUSY.inMs) this.#busyUntil = now + BUSY.inMs;
+    this.#counted = 0;
+    this.#countedFrom = now;
   }
 
   #deliver(sample: Sample, onSample?: (sample: Sample) => void): void {
     if (this.#closing) return;
     this.#heardAt = performance.now();
+    this.#count(sample.key, this.#heardAt);
     if (!this.#up) this.#report(true);
     try {
       if (onSample) onSample(sample);

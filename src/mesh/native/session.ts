@@ -19,6 +19,8 @@ type Locality = keyof typeof LOCALITY;
 
 /** Left alone, Zenoh waits ten seconds for a frozen neighbour to see us off. */
 const CLOSE_TIMEOUT_MS = 500;
+/** Room for `z_owned_keyexpr_t`, of which a session may hold thousands. */
+const KEY_BYTES = 128;
 
 let seenNeighbours: string[] = [];
 let collectNeighbour: bigint | undefined;
@@ -34,6 +36,7 @@ export class Session {
   readonly #bytes = opaque();
   readonly #options = opaque();
   readonly #sourceInfo = opaque();
+  readonly #declarations: Buffer[] = [];
   #keyText: Buffer | null = null;
   #sequence = 0;
 
@@ -85,6 +88,15 @@ export class Session {
     if (zenoh.put(this.#loaned, view, this.#bytes, options) !== Z_OK) throw this.#failure(`could not send on ${key}`);
   }
 
+  /** Holds until `close`, which must wait for this. A key that Zenoh will not declare is still routed. */
+  async declare(key: string): Promise<void> {
+    const [text, view, declared] = [Buffer.from(`${key}\0`), opaque(), opaque(KEY_BYTES)];
+    if (this.#zenoh.keyFromString(view, text) !== Z_OK) return;
+    // The view points into the text, which the callback therefore holds.
+    await new Promise((resolve) => this.#zenoh.keyDeclare.async(this.#loaned, declared, view, () => resolve(text)));
+    this.#declarations.push(declared);
+  }
+
   /** The ids of the peers and routers we are connected to. Zenoh does not list clients. */
   neighbours(kinds: readonly ('peersZid' | 'routersZid')[] = ['peersZid', 'routersZid']): string[] {
     const zenoh = this.#zenoh;
@@ -107,6 +119,7 @@ export class Session {
     options.writeUInt32LE(CLOSE_TIMEOUT_MS);
     return new Promise((resolve) => {
       this.#zenoh.close.async(this.#loaned, options, () => {
+        for (const declared of this.#declarations.splice(0)) this.#zenoh.keyDrop(declared);
         this.#zenoh.sessionDrop.async(this.#owned, () => resolve());
       });
     });

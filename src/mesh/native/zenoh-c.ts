@@ -55,6 +55,8 @@ function bind(path: string) {
     peersZid: status('z_info_peers_zid', P, P),
     routersZid: status('z_info_routers_zid', P, P),
     keyFromString: status('z_view_keyexpr_from_str', P, P),
+    keyDeclare: status('z_declare_keyexpr', P, P, P),
+    keyDrop: call('z_keyexpr_drop', 'void', P),
     keyAsString: call('z_keyexpr_as_view_string', 'void', P, P),
     stringData: pointer('z_string_data'),
     stringLength: call<number>('z_string_len', 'size_t', P),
