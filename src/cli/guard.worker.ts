@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { note, useLog } from '../main/diagnostics/log.ts';
 import { runElectron } from './electron.ts';
 import { Lifeline } from './lifeline.ts';
-import { quitSignal } from './prompt.ts';
+import { quitSignal } from './quit.ts';
 
 const [dataDir, pid] = process.argv.slice(2);
 if (!dataDir || !(Number(pid) > 0)) throw new Error('Only the console starts its guard.');

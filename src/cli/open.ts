@@ -5,7 +5,7 @@ import { plainText } from '../shared/plain-text.ts';
 import { EXIT, type CommonOptions } from './context.ts';
 import { hasDisplay, runElectron } from './electron.ts';
 import { environmentFor } from './lifeline.ts';
-import { quitSignal } from './prompt.ts';
+import { quitSignal } from './quit.ts';
 
 export type ScreenOptions = CommonOptions & { browser: boolean; port?: number };
 

@@ -13,7 +13,7 @@ import { chooseFleet } from '../../main/settings/fleet-choice.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { commonOptions, EXIT } from '../context.ts';
 import { printJson, printLines } from '../output.ts';
-import { quitSignal } from '../prompt.ts';
+import { quitSignal } from '../quit.ts';
 
 interface Options {
   id?: string;

@@ -1,10 +1,7 @@
 /** Opens the data folder, and a session on the mesh, for as long as one command takes. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { demoSettings } from '../../demo/network.ts';
-import { runningDemoPort } from '../../demo/running.ts';
 import { demoHome } from '../../main/data-dir.ts';
 import { ROLL_CALL_MS } from '../../main/safety/stop-status.ts';
-import { choiceAt } from '../../main/settings/saved-fleets.ts';
 import { Station } from '../../main/station.ts';
 import { openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { ResolvedSettings } from '../../mesh/settings.ts';
@@ -12,15 +9,9 @@ import { until } from '../../mesh/until.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { printLines, UsageError } from '../output.ts';
+import { settingsFor } from './settings.ts';
 
 const CONNECT_MS = 3000;
-
-export function settingsFor({ dataDir, home, demo }: CommonOptions): ResolvedSettings {
-  if (!demo) return choiceAt(home);
-  const port = runningDemoPort(demoHome(dataDir, process.env).dir);
-  if (port !== null) return { settings: demoSettings(port), problems: [] };
-  return { settings: null, problems: ['No demo fleet is running. Start one with "allstop demo".'] };
-}
 
 export async function withWorkstation<Result>(
   { dataDir, home, demo }: CommonOptions,

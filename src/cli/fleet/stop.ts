@@ -6,9 +6,10 @@ import type { PeerRow } from '../../shared/fleet.ts';
 import type { StopStatus } from '../../shared/safety.ts';
 import type { CommonOptions } from '../context.ts';
 import { print, table, UsageError, type Outcome } from '../output.ts';
-import { quitSignal } from '../prompt.ts';
+import { quitSignal } from '../quit.ts';
 import { byId, fleetLine, fleetOf, milliseconds } from './format.ts';
-import { rollCall, settingsFor, withStation, withWorkstation } from './join.ts';
+import { rollCall, withStation, withWorkstation } from './join.ts';
+import { settingsFor } from './settings.ts';
 
 /** Time for the link, the braking and the evidence, unless --wait says otherwise. */
 const WAIT_BEYOND_BRAKING_MS = 3500;

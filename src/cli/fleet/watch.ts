@@ -8,8 +8,9 @@ import { countOf } from '../../shared/plain-text.ts';
 import type { Update } from '../../shared/view.ts';
 import { EXIT, type CommonOptions } from '../context.ts';
 import { printJson, printLines, UsageError } from '../output.ts';
-import { quitSignal } from '../prompt.ts';
-import { settingsFor, withWorkstation } from './join.ts';
+import { quitSignal } from '../quit.ts';
+import { withWorkstation } from './join.ts';
+import { settingsFor } from './settings.ts';
 
 const MAX_DEMO_PEERS = 2000;
 

@@ -4,7 +4,8 @@ import type { Recovery } from '../../main/recovery/recovery.ts';
 import { PROBLEMS, RecoveryError, recoveryActions } from '../../shared/recovery.ts';
 import type { RequestArguments, RequestName, RequestResult } from '../../shared/recovery.ts';
 import type { CommonOptions } from '../context.ts';
-import { settingsFor, withStation, withWorkstation } from '../fleet/join.ts';
+import { withStation, withWorkstation } from '../fleet/join.ts';
+import { settingsFor } from '../fleet/settings.ts';
 import { printLines, UsageError, type Outcome } from '../output.ts';
 import { signIn } from '../shift/sign-in.ts';
 
