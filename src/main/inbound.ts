@@ -1,15 +1,6 @@
 /** Hands each message off the mesh to the part of the console that it concerns. */
 import { CommandDesk } from '../mesh/command-desk.ts';
-import {
-  BROADCAST_KEY,
-  consoleKey,
-  ESTOP_KEY,
-  peerKey,
-  repliesKey,
-  RESUME_KEY,
-  TELEMETRY_TOPICS,
-} from '../mesh/keys.ts';
-import type { Sample, Subscription } from '../mesh/link.ts';
+import type { Sample } from '../mesh/link.ts';
 import { decode, finite, objectIn, type Message } from '../mesh/messages.ts';
 import { activityOfStatusReply } from './fleet/activity.ts';
 import { isConsolePresence } from './fleet/consoles.ts';
@@ -19,22 +10,6 @@ import { claimedMs } from './safety/sighting-record.ts';
 import type { Station } from './station.ts';
 
 const KEPT_BYTES = 4096;
-
-export function consoleSubscriptions(consoleId: string, answersCommands: boolean): Subscription[] {
-  const lossless = [
-    repliesKey(consoleId),
-    ESTOP_KEY,
-    RESUME_KEY,
-    peerKey('*', 'safety/event'),
-    peerKey('*', 'presence'),
-    consoleKey('*'),
-  ];
-  if (answersCommands) lossless.push(BROADCAST_KEY, peerKey(consoleId, 'cmd'));
-  return [
-    ...lossless.map((key): Subscription => ({ key, delivery: 'lossless' })),
-    ...TELEMETRY_TOPICS.map((topic): Subscription => ({ key: peerKey('*', topic), delivery: 'latest' })),
-  ];
-}
 
 export class Inbound {
   readonly dropped: Record<string, number> = {};

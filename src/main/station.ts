@@ -12,10 +12,11 @@ import { messageOf, Refusal } from '../shared/refusal.ts';
 import { AlarmDesk } from './alarms/alarm-desk.ts';
 import type { Recorder } from './audit/recorder.ts';
 import { ComingsAndGoings } from './comings-and-goings.ts';
-import { consolePresence, Consoles, newConsoleId } from './fleet/consoles.ts';
+import { consoleSubscriptions, newConsoleId } from './console-address.ts';
+import { consolePresence, Consoles } from './fleet/consoles.ts';
 import type { Peer } from './fleet/peer.ts';
 import { Roster } from './fleet/roster.ts';
-import { consoleSubscriptions, Inbound } from './inbound.ts';
+import { Inbound } from './inbound.ts';
 import { IncidentRecorder } from './incident-recorder.ts';
 import { keepEvidence, type Evidence } from './incidents/evidence.ts';
 import { LinkWatch } from './link-watch.ts';
@@ -49,6 +50,8 @@ export interface StationOptions {
   /** Called after every look at the fleet. */
   onStep?: () => void;
   openLink?: (settings: MeshSettings, subscriptions: Subscription[], events: LinkEvents) => Link;
+  /** Those that have already sent on the link, so that their pace is kept and their answers are known. */
+  sender?: Pick<SafetyContext, 'consoleId' | 'scheduler' | 'commander'>;
 }
 
 export class Station implements SafetyContext {
@@ -94,12 +97,12 @@ export class Station implements SafetyContext {
 
   /** Throws a `Refusal`, with nothing left open, if there can be no link. */
   constructor(options: StationOptions) {
-    const { workstation, settings, role } = options;
+    const { workstation, settings, role, sender } = options;
     const dir = fleetDir(workstation.dir, settings.namespace);
     this.#options = options;
     this.settings = settings;
     this.workstation = workstation;
-    this.consoleId = newConsoleId(settings);
+    this.consoleId = sender?.consoleId ?? newConsoleId(settings);
     this.identity = settings.tls && new WireIdentity(settings.tls);
     this.linkWatch = new LinkWatch(settings, () => this.link.problem);
     this.latch = new Latch(join(dir, 'stops'), siteOf(settings));
@@ -110,8 +113,8 @@ export class Station implements SafetyContext {
     this.roster = new Roster(this.identity, this.#comings);
     this.files = new StationFiles(this, dir);
     this.rosterDesk = new RosterDesk(this, dir, role);
-    this.scheduler = new Scheduler(settings.limits, (error) => this.fault(error));
-    this.commander = new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
+    this.scheduler = sender?.scheduler ?? new Scheduler(settings.limits, (error) => this.fault(error));
+    this.commander = sender?.commander ?? new Commander(this.consoleId, (key, payload) => this.link.put(key, payload));
     this.keeper = new StopKeeper(this, role === 'console');
     this.resumer = new Resumer(this, this.keeper, this.files.resumeFailures);
     this.watch = new SafetyWatch(this, this.keeper, this.resumer, this.alerts);

@@ -1,13 +1,10 @@
 /** Consoles announce themselves as peers of type `console`. They are listed apart, and never counted as peers to stop. */
 import { hostname } from 'node:os';
 import { LRUCache } from 'lru-cache';
-import { isHexId, newHexId } from '../../mesh/ids.ts';
-import { isIdentifier } from '../../mesh/keys.ts';
+import { isHexId } from '../../mesh/ids.ts';
 import { clipped, finite, objectIn, type Body, type Message } from '../../mesh/messages.ts';
 import { float } from '../../mesh/python-json.ts';
-import type { MeshSettings } from '../../mesh/settings.ts';
 import { parsePublicKey } from '../../mesh/signing.ts';
-import { commonName } from '../../mesh/tls.ts';
 import type { OtherConsole } from '../../shared/safety.ts';
 import type { Credentials } from '../operator/credentials.ts';
 import { MAX_HELD, type Stop } from '../safety/latch.ts';
@@ -71,11 +68,4 @@ export class Consoles {
       .map((other) => ({ ...other, enrolled: credentials.operatorOf(other.publicKey) !== null }))
       .sort((left, right) => left.id.localeCompare(right.id));
   }
-}
-
-/** A certificate speaks for its own name and for `name__anything`, and peers accept signed presence only from those. */
-export function newConsoleId({ tls }: MeshSettings): string {
-  const id = `allstop-${newHexId().slice(0, 8)}`;
-  const name = tls && commonName(tls.certificate);
-  return name !== null && isIdentifier(`${name}__${id}`) ? `${name}__${id}` : id;
 }
