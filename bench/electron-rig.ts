@@ -7,11 +7,11 @@ import { startCrowd } from '../soak/crowd.ts';
 import { DEMO_NAMESPACE, freePort } from '../src/demo/network.ts';
 import { openKeyStore } from '../src/main/keys/open-key-store.ts';
 import { storedSigner } from '../src/main/operator/stored-keys.ts';
-import type { ActionInput, ActionName, ActionResults, Bridge, Reply } from '../src/shared/contract.ts';
+import type { ActionInput, ActionName, ActionResults, PreloadBridge, Reply } from '../src/shared/contract.ts';
 import type { Summary } from '../src/shared/view.ts';
 import { inTime, waitFor } from './waiting.ts';
 
-declare const window: { allstop: Bridge; latest: Summary; unfollow: () => void };
+declare const window: { allstop: PreloadBridge; latest: string; unfollow: () => void };
 
 /** A smaller one serves for profiling on a busy machine. */
 export const LARGE_FLEET = Number(process.env.ALLSTOP_BENCH_PEERS ?? 1000);
@@ -68,14 +68,14 @@ export async function openRig(defer: Defer, { peers, motionHz, taps = [], prepar
     env: { ...env, ZENOH_LISTEN: loopback(consolePort) },
     // Chromium's own complaints about a desktop with no bus or GPU begin with its process id.
     log: (text) =>
-      void (/libnotify|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(text) || console.error(text)),
+      void (/libnotify|ALSA lib|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(text) || console.error(text)),
   });
   const close = () =>
     inTime('the console to close', endProcess(host.process), 20_000).finally(() => host.process.kill('SIGKILL'));
   defer(close);
   const { page } = host;
   const follow = (): Promise<void> =>
-    page.evaluate(() => void (window.unfollow = window.allstop.subscribe(({ summary }) => (window.latest = summary))));
+    page.evaluate(() => void (window.unfollow = window.allstop.subscribe((json) => (window.latest = json))));
   /** Each subscriber costs the page a copy of every update, so ours is taken away while the page is measured. */
   async function unobserved<Result>(work: () => Promise<Result>): Promise<Result> {
     await page.evaluate(() => window.unfollow());
@@ -86,7 +86,7 @@ export async function openRig(defer: Defer, { peers, motionHz, taps = [], prepar
   const summary = (): Promise<Summary> =>
     inTime(
       'the screen',
-      page.evaluate(() => window.latest),
+      page.evaluate(() => window.latest && JSON.parse(window.latest).summary),
     );
   async function until(what: string, holds: (shown: Summary) => boolean): Promise<void> {
     let shown: Summary | undefined;

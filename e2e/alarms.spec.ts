@@ -32,3 +32,14 @@ test('a replay shows its evidence, and can be silenced, shelved and acknowledged
   await expect(strip).not.toContainText('unacknowledged');
   await expect.poll(() => recorded(allstop, 'Traced to the test rig')).toMatchObject([{ kind: 'alarm.acknowledged' }]);
 });
+
+test('an alarm is heard until it is silenced', { tag: '@electron' }, async ({ page, allstop: { app } }) => {
+  const isAudible = () =>
+    app!.evaluate(({ webContents }) => webContents.getAllWebContents().some((each) => each.isCurrentlyAudible()));
+  await demoIsLive(page);
+  expect(await isAudible()).toBe(false);
+  await stageScenario(page, 'replay');
+  await expect.poll(isAudible, { intervals: [100] }).toBe(true);
+  await button(page, 'Silence').click();
+  await expect.poll(isAudible).toBe(false);
+});

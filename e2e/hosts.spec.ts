@@ -12,7 +12,7 @@ test.use({ consoleOptions: { demo: true } });
 const stopButton = (page: Page) => page.getByRole('button', { name: /stop/i }).first();
 
 const firstUpdate = (page: Page) =>
-  page.evaluate(() => new Promise<{ full: boolean }>((resolve) => window.allstop!.subscribe(resolve)));
+  page.evaluate(() => new Promise<string>((resolve) => window.allstop!.subscribe(resolve))).then(JSON.parse);
 
 test('the screens load, and reload, within the content security policy', async ({ page }) => {
   await expect(stopButton(page)).toBeVisible();
@@ -122,7 +122,7 @@ test.describe('Electron', { tag: '@electron' }, () => {
       await back;
       return webContents.executeJavaScript('new Promise((resolve) => window.allstop.subscribe(resolve))');
     });
-    expect(update).toMatchObject({ full: true, summary: { stop: { held: [{ local: true }] } } });
+    expect(JSON.parse(update)).toMatchObject({ full: true, summary: { stop: { held: [{ local: true }] } } });
   });
 });
 

@@ -98,7 +98,7 @@ test.describe('the checklist', { tag: '@electron' }, () => {
         const given = await page.evaluate(
           () => new Promise((resolve) => window.allstop!.subscribe((...all) => resolve(all))),
         );
-        expect(given).toEqual([expect.objectContaining({ full: true })]);
+        expect(given).toEqual([expect.stringContaining('"full":true')]);
       });
 
       await test.step('14: it opens no window', async () => {

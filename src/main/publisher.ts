@@ -7,7 +7,7 @@ import type { AlarmBoard } from './alarms/board.ts';
 /** Often enough to look instant, and seldom enough that drawing never competes with a stop. */
 const LEAST_GAP_MS = 50;
 const HEARTBEAT_MS = 500;
-/** A page takes each update in one task, and a press waits behind it. A stop changes every row at once. */
+/** A page reads each part of an update in one task, and a press waits behind it. A stop changes every row at once. */
 export const ROWS_PER_UPDATE = 200;
 
 export interface Scene {
@@ -22,7 +22,7 @@ export class Publisher {
   readonly #scene: () => Scene;
   readonly #listeners = new Set<(update: Update) => void>();
   readonly #heartbeat = setInterval(() => this.changed(), HEARTBEAT_MS);
-  #rows = new Map<string, PeerRow>();
+  readonly #rows = new Map<string, PeerRow>();
   #alarms: { board: AlarmBoard | null; version: number } = { board: null, version: -1 };
   #agents: AgentView[] = [];
   #sentAt = -Infinity;
@@ -67,16 +67,16 @@ export class Publisher {
 
   #send(): Update {
     const { summary, rows, board, agents = [] } = this.#scene();
-    const sent = this.#rows;
-    this.#rows = new Map(rows.map((row) => [row.id, row]));
+    const peers = rows.filter((row) => differs(row, this.#rows.get(row.id)));
+    for (const row of peers) this.#rows.set(row.id, row);
     const alarmsChanged = board !== this.#alarms.board || (board?.version ?? 0) !== this.#alarms.version;
     this.#alarms = { board, version: board?.version ?? 0 };
     const update: Update = {
       now: Date.now(),
       summary,
       full: false,
-      peers: rows.filter((row) => differs(row, sent.get(row.id))),
-      removedPeers: [...sent.keys()].filter((id) => !this.#rows.has(id)),
+      peers,
+      removedPeers: this.#forgetAllBut(rows),
       ...(alarmsChanged && { alarms: viewOf(board) }),
       ...(!isDeepStrictEqual(agents, this.#agents) && { agents }),
     };
@@ -85,21 +85,35 @@ export class Publisher {
     for (const part of inParts(update)) for (const listener of this.#listeners) listener(part);
     return update;
   }
+
+  #forgetAllBut(rows: PeerRow[]): string[] {
+    if (this.#rows.size === rows.length) return [];
+    const present = new Set(rows.map(({ id }) => id));
+    const gone = [...this.#rows.keys()].filter((id) => !present.has(id));
+    for (const id of gone) this.#rows.delete(id);
+    return gone;
+  }
 }
 
 /** The parts go one straight after another, so no row is shown any later for it. */
 function* inParts(update: Update): Generator<Update> {
   const { now, summary, peers } = update;
-  yield { ...update, peers: peers.slice(0, ROWS_PER_UPDATE) };
+  const from = (start: number): Pick<Update, 'peers' | 'continues'> => ({
+    peers: peers.slice(start, start + ROWS_PER_UPDATE),
+    continues: start + ROWS_PER_UPDATE < peers.length,
+  });
+  yield { ...update, ...from(0) };
   for (let start = ROWS_PER_UPDATE; start < peers.length; start += ROWS_PER_UPDATE) {
-    yield { now, summary, full: false, peers: peers.slice(start, start + ROWS_PER_UPDATE), removedPeers: [] };
+    yield { now, summary, full: false, removedPeers: [], ...from(start) };
   }
 }
 
 /** A row's `stop` and `resume` are replaced when they change, never altered, so identity is enough for them. */
 function differs(row: PeerRow, sent: PeerRow | undefined): boolean {
-  if (!sent || row.warnings.join() !== sent.warnings.join()) return true;
-  return (Object.keys(row) as (keyof PeerRow)[]).some((field) => field !== 'warnings' && row[field] !== sent[field]);
+  if (sent?.warnings.length !== row.warnings.length) return true;
+  let field: keyof PeerRow;
+  for (field in row) if (field !== 'warnings' && row[field] !== sent[field]) return true;
+  return row.warnings.some((warning, index) => warning !== sent.warnings[index]);
 }
 
 function viewOf(board: AlarmBoard | null): NonNullable<Update['alarms']> {

@@ -3,13 +3,12 @@ import type { ActionName } from '../shared/contract.ts';
 import type { DesktopBridge, DesktopState } from '../shared/desktop.ts';
 import { IPC } from '../shared/transport.ts';
 import { createUpdateFeed } from '../shared/update-feed.ts';
-import type { Update } from '../shared/view.ts';
 
 /** The build fills this in from the contract, which keeps the contract's schemas out of the preload. */
 declare const ACTION_NAMES: ActionName[];
 
-const feed = createUpdateFeed(() => ipcRenderer.send(IPC.subscribe));
-ipcRenderer.on(IPC.update, (_event, update: Update) => feed.deliver(update));
+const feed = createUpdateFeed<string>(() => ipcRenderer.send(IPC.subscribe));
+ipcRenderer.on(IPC.update, (_event, json: string, full: boolean) => feed.deliver(json, full));
 ipcRenderer.on(IPC.ping, () => ipcRenderer.send(IPC.ping));
 
 const actions = Object.fromEntries(

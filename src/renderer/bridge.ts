@@ -1,11 +1,12 @@
-import type { Bridge, Reply } from '../shared/contract.ts';
+import type { Bridge, PreloadBridge, Reply } from '../shared/contract.ts';
 import type { DesktopBridge } from '../shared/desktop.ts';
+import type { Update } from '../shared/view.ts';
 import { openSocketBridge } from './socket-bridge.ts';
 
 declare global {
   interface Window {
     /** Set by the preload, so present in Electron alone. */
-    allstop?: Bridge;
+    allstop?: PreloadBridge;
     /** In Electron alone: the path at which the next download has been saved. */
     allstopNextSave?: () => Promise<Reply<string>>;
     allstopDesktop?: DesktopBridge;
@@ -36,4 +37,8 @@ function openBrowserBridge(): Bridge {
   return openSocketBridge(`ws://${location.host}`, takeToken, () => socketEvents.dispatchEvent(new Event('close')));
 }
 
-export const bridge: Bridge = window.allstop ?? openBrowserBridge();
+function overPreload(preload: PreloadBridge): Bridge {
+  return { ...preload, subscribe: (listener) => preload.subscribe((json) => listener(JSON.parse(json) as Update)) };
+}
+
+export const bridge: Bridge = window.allstop ? overPreload(window.allstop) : openBrowserBridge();

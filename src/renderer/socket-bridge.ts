@@ -3,6 +3,7 @@ import type { ActionName, Bridge, Reply } from '../shared/contract.ts';
 import { MAX_REQUEST_BYTES, SOCKET_PATH, SOCKET_PROTOCOL } from '../shared/transport.ts';
 import type { SocketMessage, SocketRequest } from '../shared/transport.ts';
 import { createUpdateFeed } from '../shared/update-feed.ts';
+import type { Update } from '../shared/view.ts';
 
 /** Filled in by the build, as in the preload. */
 declare const ACTION_NAMES: ActionName[];
@@ -34,7 +35,7 @@ export function openSocketBridge(origin: string, token: () => string, onCutOff?:
     return null;
   }
 
-  const feed = createUpdateFeed(() => send({ type: 'subscribe' }));
+  const feed = createUpdateFeed<Update>(() => send({ type: 'subscribe' }));
 
   function connect(): void {
     const current = new WebSocket(origin + SOCKET_PATH, [SOCKET_PROTOCOL, token()]);
@@ -58,7 +59,7 @@ export function openSocketBridge(origin: string, token: () => string, onCutOff?:
       watchdog = setTimeout(abandon, SILENCE_MS);
       const message = JSON.parse(data) as SocketMessage;
       if (message.type === 'update') {
-        feed.deliver(message.update);
+        feed.deliver(message.update, message.update.full);
       } else {
         waiting.get(message.id)?.answer(message.reply);
         waiting.delete(message.id);

@@ -113,10 +113,15 @@ export type Actions = {
   ) => Promise<Reply<ActionResults[Name]>>;
 };
 
-/** What a screen holds: `window.allstop` in Electron, or its twin over a socket in a browser. */
+/** What a screen holds, over the preload in Electron and over a socket in a browser. */
 export interface Bridge extends Actions {
   /** The first update after subscribing, and after any reconnection, is a full one. Returns the way to unsubscribe. */
   subscribe(listener: (update: Update) => void): () => void;
+}
+
+/** `window.allstop`. Updates come as JSON, since Electron copies objects field by field at each of two borders. */
+export interface PreloadBridge extends Actions {
+  subscribe(listener: (json: string) => void): () => void;
 }
 
 /** What a host serves. */

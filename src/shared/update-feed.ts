@@ -1,13 +1,12 @@
-import type { Update } from './view.ts';
-
-export interface UpdateFeed {
-  subscribe: (listener: (update: Update) => void) => () => void;
-  deliver: (update: Update) => void;
+/** `Form` is an update, or its text. */
+export interface UpdateFeed<Form> {
+  subscribe: (listener: (update: Form) => void) => () => void;
+  deliver: (update: Form, full: boolean) => void;
 }
 
 /** Shares one stream of updates among a page's listeners. Each starts from a full update, never from a partial one. */
-export function createUpdateFeed(requestFullUpdate: () => void): UpdateFeed {
-  const subscriptions = new Set<{ listener: (update: Update) => void; started: boolean }>();
+export function createUpdateFeed<Form>(requestFullUpdate: () => void): UpdateFeed<Form> {
+  const subscriptions = new Set<{ listener: (update: Form) => void; started: boolean }>();
   return {
     subscribe(listener) {
       const subscription = { listener, started: false };
@@ -15,9 +14,9 @@ export function createUpdateFeed(requestFullUpdate: () => void): UpdateFeed {
       requestFullUpdate();
       return () => void subscriptions.delete(subscription);
     },
-    deliver(update) {
+    deliver(update, full) {
       for (const subscription of subscriptions) {
-        subscription.started ||= update.full;
+        subscription.started ||= full;
         if (subscription.started) subscription.listener(update);
       }
     },

@@ -55,6 +55,8 @@ export interface Update {
   full: boolean;
   peers: PeerRow[];
   removedPeers: string[];
+  /** More rows of the same moment follow at once, so a screen waits for the last of them before it draws. */
+  continues?: boolean;
   /** Present when `full`, and when it changed. */
   alarms?: AlarmBoard;
   /** Every agent that has been heard. Present when `full`, and when any changed. */

@@ -48,7 +48,7 @@ export function serveIpc(service: ConsoleService, desktop: DesktopService): (con
     subscriptions.set(
       sender,
       service.subscribe((update) => {
-        if (!sender.isDestroyed()) sender.send(IPC.update, update);
+        if (!sender.isDestroyed()) sender.send(IPC.update, JSON.stringify(update), update.full);
       }),
     );
   });

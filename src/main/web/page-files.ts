@@ -16,6 +16,7 @@ const CONTENT_SECURITY_POLICY = [
   `style-src 'self' '${REACT_ARIA_STYLE}'`,
   "font-src 'self'",
   "img-src 'self'",
+  'media-src data:',
   "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
@@ -27,7 +28,6 @@ const CONTENT_TYPES: Record<string, string> = {
   '.js': 'text/javascript; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
   '.svg': 'image/svg+xml',
-  '.png': 'image/png',
   '.woff2': 'font/woff2',
 };
 

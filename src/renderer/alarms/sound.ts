@@ -1,40 +1,29 @@
 import { useEffect, useState } from 'react';
+// Three notes of 0.18 s: 880, 660 and 880 Hz. It is part of the script, so sounding it needs nothing of the console.
+import chime from './chime.wav?inline';
 
 const REPEAT_MS = 2500;
-const NOTES_HZ = [880, 660, 880];
-const NOTE_S = 0.18;
 
-function chime(audio: AudioContext): void {
-  NOTES_HZ.forEach((frequency, index) => {
-    const start = audio.currentTime + index * NOTE_S;
-    const tone = new OscillatorNode(audio, { frequency, type: 'triangle' });
-    const volume = new GainNode(audio, { gain: 0 });
-    volume.gain.setValueAtTime(0, start).linearRampToValueAtTime(0.3, start + 0.01);
-    volume.gain.linearRampToValueAtTime(0, start + NOTE_S);
-    tone.connect(volume).connect(audio.destination);
-    tone.start(start);
-    tone.stop(start + NOTE_S);
-  });
-}
-
-/** Chimes while `sounding`. Returns true while a browser is holding the sound back until the page is used. */
+/** Chimes while `sounding`. Returns true while it cannot, as when a browser holds sound back until the page is used. */
 export function useAlarmSound(sounding: boolean): boolean {
   const [blocked, setBlocked] = useState(false);
   useEffect(() => {
     if (!sounding) return;
-    const audio = new AudioContext();
+    // Not Web Audio: making its context freezes the page, stop control and all, until the sound device has answered.
+    const audio = new Audio(chime);
+    let wanted = true;
     function ring(): void {
-      const running = audio.state === 'running';
-      setBlocked(!running);
-      if (running) chime(audio);
-      else void audio.resume().catch(() => undefined); // Rejects only if it is silenced first.
+      audio.play().then(
+        () => wanted && setBlocked(false),
+        () => wanted && setBlocked(true),
+      );
     }
-    audio.onstatechange = ring;
+    ring();
     const timer = setInterval(ring, REPEAT_MS);
     return () => {
+      wanted = false;
       clearInterval(timer);
-      audio.onstatechange = null;
-      void audio.close();
+      audio.pause();
     };
   }, [sounding]);
   return sounding && blocked;

@@ -61,7 +61,7 @@ export function FleetTable({ peers, query, selected, onSort, onSelect, children 
     count: ids.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
-    overscan: 8,
+    overscan: 4,
     // The active row stays in the page when scrolled away, or the keyboard would lose its place.
     rangeExtractor: (range) => [...new Set([...defaultRangeExtractor(range), activeIndex])].sort((a, b) => a - b),
   });

@@ -49,30 +49,34 @@ function searchedText({ id, type, host, task, entry }: PeerRow): string {
 
 let ranks = new Map<string, number>();
 
-/** Each id's place in order. Rows change many times a second and ids seldom do, and comparing text is slow. */
-function ranksOf(rows: readonly PeerRow[]): ReadonlyMap<string, number> {
+/** Rows change many times a second and ids seldom do, and comparing text is slow, so each id's place is remembered. */
+export function inNameOrder(rows: readonly PeerRow[]): PeerRow[] {
   if (rows.some(({ id }) => !ranks.has(id))) {
-    const ids = rows.map(({ id }) => id).sort(compareText);
+    const present = new Set(rows.map(({ id }) => id));
+    // Starting from the last order leaves the sort little to do.
+    const ids = [...new Set([...ranks.keys(), ...present])].filter((id) => present.has(id)).sort(compareText);
     ranks = new Map(ids.map((id, rank) => [id, rank]));
   }
-  return ranks;
+  const places = new Array<PeerRow | undefined>(ranks.size);
+  for (const row of rows) places[ranks.get(row.id) ?? 0] = row;
+  return places.filter((row) => row !== undefined);
 }
 
 /** The ids to show, in order. Every word of the search must occur somewhere in a row. */
-export function selectPeers(rows: readonly PeerRow[], query: FleetQuery): string[] {
-  const words = query.text.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = (row: PeerRow): boolean => words.every((word) => searchedText(row).includes(word));
-  const direction = query.descending ? -1 : 1;
-  const places = ranksOf(rows);
-  return rows
-    .filter((row) => (!query.exceptionsOnly || isException(row)) && matches(row))
-    .map((row) => {
-      const rank = places.get(row.id) ?? 0;
-      return { id: row.id, rank, value: query.sortBy === 'peer' ? rank : SORT_VALUES[query.sortBy](row) };
-    })
+export function selectPeers(
+  rows: readonly PeerRow[],
+  { text, exceptionsOnly, sortBy, descending }: FleetQuery,
+): string[] {
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const shown = inNameOrder(rows).filter(
+    (row) => (!exceptionsOnly || isException(row)) && words.every((word) => searchedText(row).includes(word)),
+  );
+  if (sortBy === 'peer') return (descending ? shown.reverse() : shown).map(({ id }) => id);
+  return shown
+    .map((row) => ({ id: row.id, value: SORT_VALUES[sortBy](row) }))
     .sort((a, b) => {
       const order = typeof a.value === 'number' ? a.value - Number(b.value) : compareText(a.value, String(b.value));
-      return direction * order || a.rank - b.rank;
+      return descending ? -order : order;
     })
     .map(({ id }) => id);
 }

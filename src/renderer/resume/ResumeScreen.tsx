@@ -1,10 +1,10 @@
 import { LockOpen } from 'lucide-react';
 import { memo, useMemo, type ReactNode } from 'react';
 import type { PeerRow } from '../../shared/fleet.ts';
-import { compareText, countOf } from '../../shared/plain-text.ts';
+import { countOf } from '../../shared/plain-text.ts';
 import type { ResumeOutcome, ResumeStatus } from '../../shared/safety.ts';
 import { StopCell } from '../fleet/cells.tsx';
-import { isException } from '../fleet/query.ts';
+import { inNameOrder, isException } from '../fleet/query.ts';
 import { OwnRequest, RequestsToApprove } from '../shift/Approvals.tsx';
 import { SignInCard } from '../shift/parts.tsx';
 import { useSummary, useView } from '../state/hooks.ts';
@@ -75,8 +75,9 @@ const PeerResult = memo(function PeerResult({ row }: { row: PeerRow }): ReactNod
 function Peers(): ReactNode {
   const rows = useView((store) => store.rows);
   const sorted = useMemo(() => {
-    const settled = (row: PeerRow): number => Number(row.resume ? row.resume.state === 'released' : !isException(row));
-    return rows.toSorted((a, b) => settled(a) - settled(b) || compareText(a.id, b.id));
+    const isSettled = (row: PeerRow): boolean => (row.resume ? row.resume.state === 'released' : !isException(row));
+    const named = inNameOrder(rows);
+    return [...named.filter((row) => !isSettled(row)), ...named.filter(isSettled)];
   }, [rows]);
   return (
     <Card title={`A resume goes to the whole fleet: ${countOf(rows.length, 'peer')}`}>

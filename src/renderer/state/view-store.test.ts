@@ -23,6 +23,16 @@ test('a change to one row of a thousand is told to that row alone', () => {
   expect(store.rows).toHaveLength(999);
 });
 
+test('an update in parts is shown once, whole', () => {
+  const store = new ViewStore();
+  store.apply(sampleUpdate({ full: true, peers: ['a', 'b', 'c'].map((id) => sampleRow(id, { stop: stoppedPeer })) }));
+  const shown: string[][] = [];
+  store.subscribe(() => shown.push(store.rows.map(({ id, stop }) => `${id} ${stop?.state}`)));
+  store.apply(sampleUpdate({ peers: [sampleRow('a')], removedPeers: ['c'], continues: true }));
+  store.apply(sampleUpdate({ peers: [sampleRow('b')] }));
+  expect(shown).toEqual([['a undefined', 'b undefined']]);
+});
+
 test('a full update leaves nothing of the fleet before it', () => {
   const store = new ViewStore();
   store.apply(sampleUpdate({ full: true, peers: [sampleRow('demo-arm')] }));

@@ -35,6 +35,8 @@ export class ViewStore {
 
   readonly #reported = new Map<string, PeerRow>();
   #shown = this.#reported;
+  /** The beginning of an update whose end has not come yet. */
+  readonly #parts: Update[] = [];
   readonly #listeners = new Set<Listener>();
   readonly #rowListeners = new Map<string, Set<Listener>>();
 
@@ -57,17 +59,24 @@ export class ViewStore {
   }
 
   apply(update: Update): void {
-    const everyRow = update.full || this.contact !== 'live';
-    if (update.full) this.#reported.clear();
-    for (const row of update.peers) this.#reported.set(row.id, row);
-    for (const id of update.removedPeers) this.#reported.delete(id);
+    this.#parts.push(update);
+    if (update.continues) return;
+    const parts = this.#parts.splice(0);
+    const everyRow = this.contact !== 'live' || parts.some(({ full }) => full);
+    const changed: string[] = [];
+    for (const { full, peers, removedPeers, alarms, agents } of parts) {
+      if (full) this.#reported.clear();
+      for (const row of peers) this.#reported.set(row.id, row);
+      for (const id of removedPeers) this.#reported.delete(id);
+      changed.push(...peers.map(({ id }) => id), ...removedPeers);
+      this.board = alarms ?? this.board;
+      if (agents) this.agents = new Map(agents.map((agent) => [agent.peer, agent]));
+    }
     this.#shown = this.#reported;
     this.contact = 'live';
     this.now = update.now;
     this.summary = update.summary;
-    this.board = update.alarms ?? this.board;
-    if (update.agents) this.agents = new Map(update.agents.map((agent) => [agent.peer, agent]));
-    this.#announce(everyRow ? 'all' : [...update.peers.map((row) => row.id), ...update.removedPeers]);
+    this.#announce(everyRow ? 'all' : changed);
   }
 
   /** Shows nothing as live until the next update. Called again, it moves the clock on so that ages keep growing. */

@@ -1,5 +1,5 @@
 import type { LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 
 /** `quiet`, `normal` and `strong` are greys. The rest are for the abnormal only. */
 export type Tone = 'quiet' | 'normal' | 'strong' | 'low' | 'medium' | 'high';
@@ -11,11 +11,11 @@ export interface Look {
   tone: Tone;
 }
 
-export function Status({ look: { icon: Icon, word, tone } }: { look: Look }): ReactNode {
+export const Status = memo(function Status({ look: { icon: Icon, word, tone } }: { look: Look }): ReactNode {
   return (
     <span className={`status tone-${tone}`}>
       <Icon />
       <span>{word}</span>
     </span>
   );
-}
+});

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { plainText } from '../../shared/plain-text.ts';
 import { useView } from '../state/hooks.ts';
 import { formatAge } from './format.ts';
@@ -9,13 +9,19 @@ export function Text({ children }: { children: string }): ReactNode {
 }
 
 /** The same on one line, cut to fit, with the whole in a tooltip. */
-export function Line({ children, className = '' }: { children: string; className?: string }): ReactNode {
+export const Line = memo(function Line({
+  children,
+  className = '',
+}: {
+  children: string;
+  className?: string;
+}): ReactNode {
   return (
     <span className={`line ${className}`} title={plainText(children)}>
       <Text>{children}</Text>
     </span>
   );
-}
+});
 
 /** For a part that takes elements or a bare string, so that no caller has to remember `Text`. */
 export function asText(content: ReactNode): ReactNode {
