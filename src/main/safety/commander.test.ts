@@ -33,8 +33,12 @@ describe('a wave of answers', () => {
     expect(commander.isAnswering(turn.sentAt + 5001)).toBe(false);
   });
 
-  it('lets a probe go in the same look as the stop before it', () => {
-    const { commander, turn } = askedOnce(1000);
-    expect(commander.isAnswering(turn.sentAt - 0.1)).toBe(false);
+  it.each([
+    [30, 0],
+    [1000, 400],
+  ])('of %d peers is reckoned to have held others back for %d ms', (peers, heldMs) => {
+    const { commander, answer, turn } = askedOnce(peers);
+    answer(turn, peers, turn.sentAt + 400);
+    expect(commander.heldBackUntil(turn) - turn.sentAt).toBeCloseTo(heldMs);
   });
 });

@@ -17,16 +17,23 @@ const BLIND_MS = 2600;
 const KINDS = ['honest', 'honest-no-telemetry', 'refuses', 'lies-and-moves', 'lies-and-runs', 'odd-answer'] as const;
 const FAULTS = ['restart', 'freeze', 'thaw', 'press', 'link-down', 'link-up'] as const;
 
-const scenario = fc.record({
-  peers: fc.array(fc.record({ kind: fc.constantFrom(...KINDS), hasWireId: fc.boolean(), delayMs: fc.nat(80) }), {
-    minLength: 1,
-    maxLength: 4,
-  }),
+const plan = (mostDelayMs: number) =>
+  fc.record({ kind: fc.constantFrom(...KINDS), hasWireId: fc.boolean(), delayMs: fc.nat(mostDelayMs) });
+const conditions = {
   faults: fc.array(fc.record({ afterMs: fc.nat(1500), fault: fc.constantFrom(...FAULTS), peer: fc.nat(3) }), {
     maxLength: 6,
   }),
   viaGateway: fc.boolean(),
   losses: fc.array(fc.constantFrom(false, false, false, true), { minLength: 37, maxLength: 37 }),
+};
+const scenario = fc.record({ ...conditions, peers: fc.array(plan(80), { minLength: 1, maxLength: 4 }) });
+/** The deaf peer keeps the repeats going, and with events hidden only a probe between them shows a lockout. */
+const largeScenario = fc.record({
+  ...conditions,
+  peers: fc
+    .array(plan(200), { minLength: 60, maxLength: 80 })
+    .map((plans) => [...plans, { kind: 'deaf', hasWireId: true, delayMs: 0 }]),
+  hidesEvents: fc.constant(true),
 });
 
 afterEach(() => vi.useRealTimers());
@@ -38,7 +45,14 @@ test('no peer is shown stopped unless it is, and every honest one ends stopped a
   });
 });
 
-async function play({ peers: plans, faults, losses, viaGateway }) {
+test('the same holds of a fleet large enough to be asked one thing at a time', async () => {
+  await fc.assert(fc.asyncProperty(largeScenario, play), {
+    seed: 20_270_105,
+    numRuns: Number(process.env.ALLSTOP_RUNS ?? 80) / 20,
+  });
+});
+
+async function play({ peers: plans, faults, losses, viaGateway, hidesEvents = false }) {
   vi.useFakeTimers();
   const dir = mkdtempSync(join(tmpdir(), 'allstop-test-'));
   const network = { up: true, lossy: true, messages: 0 };
@@ -60,6 +74,7 @@ async function play({ peers: plans, faults, losses, viaGateway }) {
       filters: new Map(),
     };
     peer.publish = (key, body) => {
+      if (hidesEvents && key.endsWith('/safety/event')) return;
       const sample = { key, payload: Buffer.from(JSON.stringify(body)), wireId };
       if (carried()) setTimeout(() => network.up && events.onSample(sample), plan.delayMs);
     };
@@ -98,7 +113,8 @@ async function play({ peers: plans, faults, losses, viaGateway }) {
       if (![BROADCAST_KEY, ESTOP_KEY, `strands/${peer.id}/cmd`].includes(key) || !carried()) continue;
       setTimeout(() => {
         const gapMs = key === ESTOP_KEY ? 500 : 50;
-        if (peer.frozen || performance.now() - (peer.filters.get(key) ?? -Infinity) < gapMs) return;
+        if (peer.kind === 'deaf' || peer.frozen || performance.now() - (peer.filters.get(key) ?? -Infinity) < gapMs)
+          return;
         peer.filters.set(key, performance.now());
         peer.mesh.receive({ key, payload: Buffer.from(text), wireId: viaGateway ? null : 'c0' });
       }, peer.delayMs);
@@ -142,7 +158,7 @@ async function play({ peers: plans, faults, losses, viaGateway }) {
       for (const row of station.view.rows()) {
         const peer = peers.find(({ id }) => id === row.id);
         const seenThisBoot = performance.now() - peer.bootedAt > BLIND_MS || !peer.rebooted;
-        if (row.stop?.state === 'stopped' && seenThisBoot)
+        if (row.stop?.state === 'stopped' && seenThisBoot && (peer.running || peer.moving))
           expect([peer.kind, peer.running, peer.moving]).toEqual([peer.kind, false, false]);
       }
     }
@@ -172,7 +188,8 @@ async function play({ peers: plans, faults, losses, viaGateway }) {
     run(9000);
 
     const honest = peers.filter(({ kind }) => kind.startsWith('honest'));
-    for (const peer of peers) expect(peer.mesh.lockout).not.toBeNull();
+    for (const { mesh, id } of peers.filter(({ kind }) => kind !== 'deaf'))
+      expect([mesh.lockout !== null, station.peers.get(id).lockout]).toEqual([true, 'locked']);
     for (const { id } of honest) expect(station.peers.get(id).stop.view.state).toBe('stopped');
     expect(station.view.stop.outcome).toBe(honest.length === peers.length ? 'confirmed' : 'unconfirmed');
     expect(station.alarms.board.rows.filter(({ kind }) => kind === 'internal-error')).toEqual([]);

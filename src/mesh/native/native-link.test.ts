@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Refusal } from '../../shared/refusal.ts';
 import { ESTOP_KEY } from '../keys.ts';
 import { MAX_PAYLOAD_BYTES } from '../link.ts';
@@ -10,6 +10,7 @@ import { Heard, settingsFrom, tempDir, vacantPort } from '../test-support.ts';
 import { openLink } from '../open-link.ts';
 import { zenohConfig } from '../zenoh-config.ts';
 import { NativeLink } from './native-link.ts';
+import { Session } from './session.ts';
 
 const PLAIN = { STRANDS_MESH_LOCAL_DEV: '1' };
 const STATE_KEY = 'strands/arm-1/state';
@@ -51,6 +52,26 @@ test("a sample arrives whole, stamped with its sender's id, and not at its sende
   expect(sample.wireId).toMatch(/^[1-9a-f][0-9a-f]{0,31}$/);
   expect((await deliver(listener, dialler, '', STATE_KEY)).wireId).toBe(listener.link.wireId);
   expect(dialler.heard.find('é\0🛑')).toBeUndefined();
+});
+
+test('a busy link, which has Zenoh remember its routes, still hears each sample once and under its own key', async () => {
+  const subscriptions = [{ key: 'strands/*/presence', delivery: 'lossless' }];
+  const { listener, dialler } = await pair({ subscriptions });
+  await deliver(dialler, listener, 'ready', 'strands/first/presence');
+  const declare = vi.spyOn(Session.prototype, 'declare');
+  onTestFinished(() => declare.mockRestore());
+  const keys = Array.from({ length: 300 }, (_, index) => `strands/arm-${index}/presence`);
+  let round = 0;
+  const sendRound = async () => {
+    const text = `round ${++round}`;
+    for (const key of keys) dialler.link.put(key, text, 'bulk');
+    const heard = () => listener.heard.samples.filter(({ payload }) => String(payload) === text);
+    await expect.poll(() => heard().map(({ key }) => key), { interval: 1 }).toEqual(keys);
+  };
+  while (declare.mock.settledResults.filter(({ type }) => type === 'fulfilled').length < 50) await sendRound();
+  await sendRound();
+  const declared = declare.mock.calls.flat();
+  expect(keys.filter((key) => declared.includes(key)).toSorted()).toEqual(declared.toSorted());
 });
 
 test('an id is written as Zenoh writes it, without leading zeros', async () => {
