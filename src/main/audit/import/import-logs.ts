@@ -21,6 +21,7 @@ import { readRow } from './robot-row.ts';
 const MAX_LISTED = 1000;
 const MAX_UNREADABLE_LINES = 1000;
 const MAX_BYTES = 2 * 1024 ** 3;
+const TOO_LARGE = 'One import takes at most 2 GiB of logs.';
 const GZIP_MAGIC = 0x1f8b;
 const countersSchema = z.record(z.string(), z.number().int());
 
@@ -43,6 +44,7 @@ export async function importLogs(
 ): Promise<ImportReport> {
   const sizes = await Promise.all(files.map(async ({ path }) => (await stat(path)).size));
   const total = sizes.reduce((sum, size) => sum + size, 0);
+  if (total > MAX_BYTES) throw new Refusal(TOO_LARGE);
   const connection = openForWriting(context.paths.database);
   try {
     connection.database.pragma('cache_size = -32000');
@@ -155,9 +157,10 @@ class Import {
     return { verdict, headline, ...this.#totals, known: rows - added, counts, problems: this.#problems, peers };
   }
 
+  /** What a gzipped file holds is known only as it is read. */
   async *#limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
-      if ((this.#bytes += chunk.length) > MAX_BYTES) throw new Refusal('One import takes at most 2 GiB of logs.');
+      if ((this.#bytes += chunk.length) > MAX_BYTES) throw new Refusal(TOO_LARGE);
       yield chunk;
     }
   }

@@ -1,5 +1,5 @@
 import { createSecretKey } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
@@ -21,6 +21,15 @@ async function importFiles(history, files) {
   for (const [suffix, content] of Object.entries(files)) writeFileSync(join(folder, `mesh_audit.${suffix}`), content);
   return history.tasks.importLogs(await findLogs([folder]));
 }
+
+test('logs past the size limit are refused before any row is taken', async () => {
+  const history = open(scratchDir());
+  const path = join(scratchDir(), 'mesh_audit.jsonl');
+  writeFileSync(path, Array.from({ length: 5000 }, (_, index) => `${robotLine(index + 1, {})}\n`).join(''));
+  truncateSync(path, 2 ** 31 + 1);
+  await expect(history.tasks.importLogs(await findLogs([path]))).rejects.toThrow('at most 2 GiB');
+  expect(await find(history, {})).toEqual([]);
+});
 
 test('files as people bring them give the same rows as clean ones, and add nothing twice', async () => {
   const history = open(scratchDir());
