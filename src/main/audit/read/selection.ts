@@ -90,6 +90,7 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
 
   const words = filter.text.split(/\s+/).filter((word) => word !== '');
   const terms = words.filter(hasWord).map((word) => termFor(connection, word));
+  if (terms.includes(null)) return within('records', ['FALSE'], []);
   for (const marks of words.filter((word) => !hasWord(word))) {
     // The index holds no punctuation, so a search for nothing else reads every record.
     if (terms.length === 0 && filter.incident === undefined && isLarge(connection)) {

@@ -15,13 +15,14 @@ export function isLarge(connection: Connection): boolean {
   return (headOf(connection)?.seq ?? 0) > SMALL_HISTORY;
 }
 
-/** A word that is nowhere whole is taken as the start of one. */
-export function termFor(connection: Connection, word: string): string {
+/** A word that is nowhere whole is taken as the start of one. Null if it is not that either. */
+export function termFor(connection: Connection, word: string): string | null {
   if (connection.number('SELECT 1 FROM search WHERE search MATCH ? LIMIT 1', phrase(word)) !== null)
     return phrase(word);
   const start = LAST_PART.exec(word);
   // SQLite's own prefix search reads every match before it gives the first, where whole words stream.
   const endings = start && completions(connection, start[0].toLowerCase());
+  if (endings?.length === 0) return null;
   if (endings && endings.length <= MAX_COMPLETIONS) {
     const words = endings.map((ending) => word.slice(0, start.index) + ending);
     return `(${[word, ...words].map(phrase).join(' OR ')})`;
@@ -31,7 +32,7 @@ export function termFor(connection: Connection, word: string): string {
 }
 
 function completions(connection: Connection, start: string): string[] {
-  connection.database.exec('CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, search, instance)');
+  connection.statement('CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, search, instance)').run();
   const found: string[] = [];
   while (found.length <= MAX_COMPLETIONS) {
     const after = `${found.at(-1) ?? start}\u0001`;
