@@ -20,7 +20,7 @@ serve((dir) => {
       open = undefined;
     }
     const connection = (open ??= openForReading(historyPaths(dir).database));
-    return connection.database.transaction(() => query(connection, input))();
+    return connection.transaction('deferred', () => query(connection, input));
   };
   return Object.fromEntries(
     Object.entries(queries).map(([name, query]) => [name, (input: never) => run(query, input)]),

@@ -47,6 +47,8 @@ export function openHistory(options: HistoryOptions): History {
   // Counting can take a while, and the list must not wait behind it.
   const readers = { list: newReader(), count: newReader() };
   let closing: Promise<void> | undefined;
+  /** The attachment that a screen is part-way through, so that it is not read and hashed again for each chunk. */
+  let sending: { incident: string; name: string; content: Buffer } | undefined;
 
   async function read<Result>(
     query: (reader: Remote<Reader>) => Promise<Result>,
@@ -87,9 +89,12 @@ export function openHistory(options: HistoryOptions): History {
       return null;
     },
     async attachmentChunk({ incident, name, offset }) {
-      const content = await attachment(incident, name);
+      const begun = offset > 0 && sending?.incident === incident && sending.name === name ? sending.content : null;
+      const content = begun ?? (await attachment(incident, name));
       if (!content) throw new Refusal(`This incident has no attachment "${name}".`);
-      return toChunk(content.subarray(offset, offset + CHUNK_BYTES), offset, content.length);
+      const chunk = toChunk(content.subarray(offset, offset + CHUNK_BYTES), offset, content.length);
+      sending = chunk.next === null ? undefined : { incident, name, content };
+      return chunk;
     },
 
     beginUpload: async ({ name }) => ({ upload: await transfers.begin(name).catch(refuse) }),

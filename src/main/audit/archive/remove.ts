@@ -34,7 +34,7 @@ export async function removeArchived(connection: Connection, context: JobContext
 
   async function inOneStep(work: () => unknown): Promise<void> {
     const began = performance.now();
-    database.transaction(work).immediate();
+    connection.transaction('immediate', work);
     await sleep(Math.min(performance.now() - began, LONGEST_PAUSE_MS));
   }
 

@@ -33,7 +33,7 @@ export const INSERT_RECORD = `INSERT INTO records (seq, key_id, position, kind, 
 export function signedRows(connection: Connection, after: number, through = Infinity): string[] {
   return connection
     .statement(
-      `SELECT iif(length(mac) = 32, ${MAC} || ${SIGNED_TEXT}, hex(zeroblob(32)) || json_array(seq, key_id))
+      `SELECT concat(iif(length(mac) = 32, ${MAC}, '${'0'.repeat(MAC_LENGTH)}'), ${SIGNED_TEXT})
       FROM records INDEXED BY by_seq WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`,
     )
     .pluck()
@@ -96,15 +96,10 @@ export class Chain {
   }
 
   #underLock<Result>(work: () => Result): Result {
-    const { connection } = this;
-    connection.statement('BEGIN IMMEDIATE').run();
     try {
-      const result = work();
-      connection.statement('COMMIT').run();
-      return result;
+      return this.connection.transaction('immediate', work);
     } catch (error) {
       this.#key = undefined;
-      if (connection.database.inTransaction) connection.statement('ROLLBACK').run();
       throw error;
     }
   }
@@ -157,24 +152,21 @@ export class Chain {
   }
 }
 
+/** The search index comes last, because each statement after it makes it write out what it has gathered. */
+const INDEX_AFTER = [
+  ...TALLY_SPANS.map(
+    (span) => `INSERT OR FAIL INTO tallies SELECT ${span}, ${AT} / ${span} * ${span}, kind, severity, count(*)
+    FROM records INDEXED BY by_seq WHERE seq > ? GROUP BY 2, 3, 4
+    ON CONFLICT DO UPDATE SET count = count + excluded.count`,
+  ),
+  // The unary plus keeps SQLite on the `seq` index; the full-text index is fastest when fed in row id order.
+  `INSERT INTO search (rowid, ${SEARCH_COLUMNS})
+  SELECT position, ${SEARCH_COLUMNS} FROM searchable WHERE seq > ? ORDER BY +position`,
+];
+
 /** Adds the records after `afterSeq` to the search index and the tallies. */
 export function indexAfter(connection: Connection, afterSeq: number): void {
-  // The unary plus keeps SQLite on the `seq` index; the full-text index is fastest when fed in row id order.
-  connection
-    .statement(
-      `INSERT INTO search (rowid, ${SEARCH_COLUMNS})
-      SELECT position, ${SEARCH_COLUMNS} FROM searchable WHERE seq > ? ORDER BY +position`,
-    )
-    .run(afterSeq);
-  for (const span of TALLY_SPANS) {
-    connection
-      .statement(
-        `INSERT INTO tallies SELECT ${span}, ${AT} / ${span} * ${span}, kind, severity, count(*)
-        FROM records INDEXED BY by_seq WHERE seq > ? GROUP BY 2, 3, 4
-        ON CONFLICT DO UPDATE SET count = count + excluded.count`,
-      )
-      .run(afterSeq);
-  }
+  for (const sql of INDEX_AFTER) connection.statement(sql).run(afterSeq);
 }
 
 function lostKeyNotice(keyId: string): Entry {

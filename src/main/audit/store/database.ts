@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Sqlite, { type Database, type Statement } from 'better-sqlite3';
+import Sqlite, { type Database, type Statement, type Transaction } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { migrate, schemaVersion } from './schema.ts';
 
@@ -9,11 +9,13 @@ const LOCK_WAIT_MS = 1000;
 /** One connection to the history, with its statements prepared once. */
 export class Connection {
   readonly database: Database;
-  readonly #statements = new LRUCache<string, Statement>({ max: 200 });
+  readonly #statements = new LRUCache<string, Statement>({ max: 200, memoMethod: (sql) => this.database.prepare(sql) });
+  readonly #transaction: Transaction<(work: () => unknown) => unknown>;
   readonly #inode: bigint | undefined;
 
   constructor(database: Database) {
     this.database = database;
+    this.#transaction = database.transaction((work) => work());
     this.#inode = inodeOf(database);
   }
 
@@ -23,9 +25,12 @@ export class Connection {
   }
 
   statement(sql: string): Statement {
-    const statement = this.#statements.get(sql) ?? this.database.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+    return this.#statements.memo(sql);
+  }
+
+  /** `database.transaction` for work that differs from call to call, which it would prepare anew each time. */
+  transaction<Result>(mode: 'deferred' | 'immediate', work: () => Result): Result {
+    return this.#transaction[mode](work) as Result;
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
@@ -100,7 +105,8 @@ export async function withSnapshot<Result>(
 ): Promise<Result> {
   const connection = openForReading(path);
   try {
-    connection.database.exec('PRAGMA cache_size = -32000; BEGIN; SELECT 1 FROM sqlite_schema');
+    // A long read meets most pages once, and a larger cache only slows it.
+    connection.database.exec('PRAGMA cache_size = -8000; BEGIN; SELECT 1 FROM sqlite_schema');
     return await work(connection);
   } finally {
     connection.database.close();

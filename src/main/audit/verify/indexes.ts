@@ -3,7 +3,7 @@ import type { Problem } from '../../../shared/history-jobs.ts';
 import { messageOf } from '../../../shared/refusal.ts';
 import type { JobContext } from '../job-context.ts';
 import { emptyHistory, type Connection } from '../store/database.ts';
-import { AT, SEARCH_COLUMNS, TALLY_SPANS } from '../store/schema.ts';
+import { AT, SEARCH_COLUMNS, SLOT_BITS, TALLY_SPANS } from '../store/schema.ts';
 import { isDamage } from './damage.ts';
 
 /** What SQLite keeps up by itself, and what the writer derives from the records. */
@@ -48,17 +48,35 @@ function structureIsOurs(connection: Connection): boolean {
   return structure(connection) === expected;
 }
 
+/**
+ * Sorting every record would take ten times as long as this. Most are of one severity, so only the others are sorted,
+ * and the rest of each kind is counted in its index, which has a check of its own.
+ */
 function talliesAgree(connection: Connection): boolean {
   const [, finest] = TALLY_SPANS;
   const bySpan = TALLY_SPANS.map(
-    (span) => `SELECT ${span}, start / ${span} * ${span}, kind, severity, sum(count) FROM finest GROUP BY 2, 3, 4`,
+    (span) => `SELECT ${span}, start / ${span} * ${span}, kind, severity, sum(count) FROM finest
+    GROUP BY 2, 3, 4 HAVING sum(count) != 0`,
   );
+  const unusual = (comparison: string): string =>
+    `SELECT ${AT} / ${finest} * ${finest} AS start, kind, severity, count(*) AS count
+    FROM records INDEXED BY by_severity WHERE severity ${comparison} 'info' GROUP BY 1, 2, 3`;
   const differences = connection.number(
-    `WITH finest AS MATERIALIZED (
-      SELECT ${AT} / ${finest} * ${finest} AS start, kind, severity, count(*) AS count FROM records GROUP BY 1, 2, 3
+    `WITH unusual AS MATERIALIZED (${unusual('<')} UNION ALL ${unusual('>')}),
+    claimed AS (SELECT DISTINCT start / ${finest} * ${finest} AS start, kind FROM tallies
+      -- A start out of range would wrap round when shifted, and count another period's records as its own.
+      WHERE span = ${finest} AND start >= 0 AND start < ${2 ** (63 - SLOT_BITS)}),
+    finest AS MATERIALIZED (
+      SELECT * FROM unusual
+      UNION ALL SELECT start, kind, 'info', -count FROM unusual
+      UNION ALL SELECT start, kind, 'info', (
+        SELECT count(*) FROM records INDEXED BY by_kind WHERE kind = claimed.kind
+        AND position >= start << ${SLOT_BITS} AND position < (start + ${finest}) << ${SLOT_BITS}
+      ) FROM claimed
     ), expected AS MATERIALIZED (${bySpan.join(' UNION ALL ')})
     SELECT (SELECT count(*) FROM (SELECT * FROM expected EXCEPT SELECT * FROM tallies))
-      + abs((SELECT count(*) FROM expected) - (SELECT count(*) FROM tallies))`,
+      + abs((SELECT count(*) FROM expected) - (SELECT count(*) FROM tallies))
+      + abs((SELECT coalesce(sum(count), 0) FROM finest) - (SELECT count(*) FROM records))`,
   );
   return differences === 0 && isSound(connection, 'tallies');
 }

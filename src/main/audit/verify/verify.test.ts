@@ -1,11 +1,13 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Witness } from '../../../mesh/witness/witness.ts';
 import { Refusal } from '../../../shared/refusal.ts';
 import { historyPaths } from '../paths.ts';
+import { openForWriting } from '../store/database.ts';
 import { find, note, open, scratchDir, START, tamper, write } from '../testing/fixtures.ts';
+import { checkIndexes } from './indexes.ts';
 
 const records = (count, word = 'event') =>
   Array.from({ length: count }, (_, index) =>
@@ -159,6 +161,55 @@ describe('covers what the screens read besides the records', () => {
     const dir = await tenRecords();
     tamper(dir, edit);
     expect(await verify(dir)).toMatchObject({ verdict: 'broken', headline: expect.stringMatching(headline) });
+  });
+
+  test('any change to the counts, among records of mixed kinds, severities and minutes', async () => {
+    const dir = scratchDir();
+    const severities = ['info', 'warning', 'info', 'critical', 'info'];
+    await write(
+      dir,
+      Array.from({ length: 40 }, (_, index) =>
+        note('x', { at: START + index ** 2 * 5000, kind: `k${index % 3}`, severity: severities[index % 5] }),
+      ),
+    );
+    const connection = openForWriting(historyPaths(dir).database);
+    onTestFinished(() => connection.database.close());
+    const problems = () => checkIndexes(connection, { step() {} });
+    expect(problems()).toEqual([]);
+    const tallies = connection.all('SELECT * FROM tallies');
+    const edits = [
+      'DELETE FROM tallies',
+      ...['count = count + 1', "kind = 'other'", 'start = start + 1', 'start = start + (15 << 44)']
+        .concat("severity = iif(severity = 'info', 'warning', 'info')")
+        .map((change) => `UPDATE OR REPLACE tallies SET ${change}`),
+    ];
+    // One row, and then a kind's whole hour, which leaves the two spans agreeing with each other.
+    const places = tallies.flatMap(({ span, start, kind, severity }) => [
+      `span = ${span} AND start = ${start} AND kind = '${kind}' AND severity = '${severity}'`,
+      ...(span === 3_600_000 ? [`kind = '${kind}' AND start >= ${start} AND start < ${start + span}`] : []),
+    ]);
+    for (const sql of edits.flatMap((edit) => places.map((place) => `${edit} WHERE ${place}`))) {
+      connection.database.exec(`BEGIN; ${sql}`);
+      expect(problems(), sql).toMatchObject([{ message: expect.stringContaining('histogram') }]);
+      connection.database.exec('ROLLBACK');
+    }
+  });
+
+  test('attachments downloaded side by side come whole, and each download checks the file afresh', async () => {
+    const dir = scratchDir();
+    const history = open(dir);
+    const contents = { a: Buffer.alloc(500_000, 'abcdefg'), b: Buffer.alloc(700_000, '1234567') };
+    for (const [name, content] of Object.entries(contents))
+      await history.attach({ incident: 'i', name, mediaType: 'text/plain', content });
+    const chunk = (name, offset) => history.actions.attachmentChunk({ incident: 'i', name, offset });
+    async function download(name, offset = 0) {
+      const { base64, next } = await chunk(name, offset);
+      return atob(base64) + (next === null ? '' : await download(name, next));
+    }
+    expect(await Promise.all([download('a'), download('b')])).toEqual([String(contents.a), String(contents.b)]);
+    await chunk('a', 0);
+    rmSync(historyPaths(dir).attachments, { recursive: true });
+    await expect(download('a')).rejects.toThrow(/altered/);
   });
 
   test('an altered attachment', async () => {
