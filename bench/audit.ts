@@ -13,13 +13,14 @@ import {
   timed,
   withHistory,
 } from './audit-workload.ts';
-import { openBare } from './audit-bare.ts';
+import { openBare, type Bare } from './audit-bare.ts';
 import type { Row } from './row.ts';
 
 const SIZES = {
   quick: { burst: 1000, singles: 300, verify: 200_000, runs: 1 },
   full: { burst: 5000, singles: 2000, verify: 1_000_000, runs: 2 },
 };
+const TURN = 100;
 type Sizes = (typeof SIZES)['quick'];
 
 const upstreamIn = (folder: string, ...input: string[]): ReturnType<typeof upstreamAudit> =>
@@ -30,17 +31,21 @@ export function auditRows(scale: 'quick' | 'full'): Promise<Row[]> {
   return inScratchFolder(async (root) => [...(await appendRows(root, sizes)), await verifyRow(root, sizes)]);
 }
 
-async function bareCommits(path: string, count: number, where: 'here' | 'in a thread'): Promise<number[]> {
-  if (where === 'here') {
-    const { commit, close } = openBare(path);
-    return timed(count, (index) => commit(sampleRecord(index))).finally(close);
-  }
-  const worker = new Worker(new URL('./audit-bare.ts', import.meta.url), { workerData: path });
+async function inThread(path: string, indexed: boolean): Promise<Bare> {
+  const worker = new Worker(new URL('./audit-bare.ts', import.meta.url), { workerData: { path, indexed } });
   await once(worker, 'message');
-  return timed(count, (index) => {
-    worker.postMessage(sampleRecord(index));
-    return once(worker, 'message');
-  }).finally(() => worker.terminate());
+  return { commit: (record) => (worker.postMessage(record), once(worker, 'message')), close: () => worker.terminate() };
+}
+
+/** The sides take turns, because the time of a sync drifts by more than they differ. */
+async function inTurns(sides: Bare[], first: number, count: number): Promise<number[][]> {
+  const times = sides.map((): number[] => []);
+  for (let next = first; next < first + count; next += TURN) {
+    for (const [side, { commit }] of sides.entries())
+      times[side]!.push(...(await timed(TURN, (index) => commit(sampleRecord(next + index)))));
+  }
+  for (const { close } of sides) await close();
+  return times;
 }
 
 async function appendRows(root: string, { burst, singles, runs }: Sizes): Promise<Row[]> {
@@ -54,11 +59,16 @@ async function appendRows(root: string, { burst, singles, runs }: Sizes): Promis
   const upstream = [];
   for (let run = 0; run < runs; run++)
     upstream.push((await upstreamIn(join(root, 'written'), 'write', String(burst))).ms);
-  const ours = await timed(singles, (index) => history.recordDurably(sampleRecord(6 * burst + index)));
-  await history.close();
-
-  const commits = await bareCommits(join(root, 'bare.db'), singles, 'here');
-  const threaded = await bareCommits(join(root, 'threaded.db'), singles, 'in a thread');
+  const [ours = [], commits = [], threaded = [], indexed = []] = await inTurns(
+    [
+      { commit: (record) => history.recordDurably(record), close: () => history.close() },
+      openBare(join(root, 'bare.db')),
+      await inThread(join(root, 'threaded.db'), false),
+      await inThread(join(root, 'indexed.db'), true),
+    ],
+    6 * burst,
+    singles,
+  );
   const oneAtATime = (baseline: string, baselineMs: number[]): Row => ({
     work: 'Audit appends to durable, one at a time',
     baseline,
@@ -78,6 +88,7 @@ async function appendRows(root: string, { burst, singles, runs }: Sizes): Promis
     },
     oneAtATime('a bare SQLite commit', commits),
     oneAtATime('the same in a thread, where it cannot hold up a stop', threaded),
+    oneAtATime('the same in a thread, into tables with the same indexes', indexed),
   ];
 }
 
