@@ -69,6 +69,22 @@ test('keeps 30 s either side of every stop, under the incident that it belongs t
   expect(spans('two')).toEqual([180, 235]);
 });
 
+test('stops in quick succession each keep their minute, out of the same pieces', { timeout: 60_000 }, async () => {
+  const contents = new Set();
+  const { seen, capture, runTo, stop, spans } = watch(({ content }) => contents.add(content));
+  const times = Array.from({ length: 25 }, (_, index) => 40 + 4 * index);
+  for (const time of times) {
+    await runTo(time);
+    seen.stops = [];
+    stop(`at ${time}`);
+  }
+  await runTo(170);
+  await capture.close();
+  expect(times.map((time) => spans(`at ${time}`))).toEqual(times.map((time) => [time - 30, time + 30]));
+  const packedS = [...contents].map(unpack).reduce((sum, { from, to }) => sum + (to - from) / 1000, 0);
+  expect(packedS).toBeLessThan((times.length * 60) / 2);
+});
+
 test('a stop from long before a restart is not captured again', async () => {
   const { seen, capture, runTo } = watch();
   seen.stops.push({ id: 'old', at: -60_000 });

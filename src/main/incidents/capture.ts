@@ -30,10 +30,16 @@ interface Recording {
   /** What lies between these two is still to be written. */
   from: number;
   until: number;
-  dueAt: number;
-  pieces: number;
   bytes: number;
 }
+
+interface Piece {
+  from: number;
+  to: number;
+  content: Buffer;
+}
+
+const isUnfinished = ({ from, until }: Recording): boolean => from < until;
 
 export class Capture {
   readonly #source: CaptureSource;
@@ -42,6 +48,10 @@ export class Capture {
   readonly #startedAt = Date.now();
   readonly #timer = setInterval(() => this.#tick(), TICK_MS).unref();
   #known = new Set<string>();
+  /** Oldest first. Incidents that overlap share these, so that quick stops do not pack each second many times over. */
+  #shared: Piece[] = [];
+  /** All recordings are cut at the same moments, which the latest to begin sets. */
+  #cuts = { made: 0, dueAt: 0 };
   #lookDueAt = 0;
   #looking: Promise<void> | undefined;
   #writing: Promise<void> | undefined;
@@ -66,6 +76,7 @@ export class Capture {
 
   #tick(): void {
     this.#noticeStops();
+    this.#shared = this.#shared.filter(({ from }) => Math.abs(Date.now() - from) < CAPTURE_MARGIN_MS + LONGEST_WAIT_MS);
     if (performance.now() >= this.#lookDueAt)
       this.#looking ??= this.#guarded(this.#look()).then(() => (this.#looking = undefined));
     this.#writing ??= this.#guarded(this.#write(Date.now())).then(() => (this.#writing = undefined));
@@ -82,16 +93,16 @@ export class Capture {
     // A stop from before a restart may be long past.
     const news = stops.filter(({ id, at }) => !this.#known.has(id) && at + CAPTURE_MARGIN_MS > this.#startedAt);
     this.#known = new Set(stops.map(({ id }) => id));
-    for (const [id, { from, until }] of this.#recordings) {
-      if (id !== incident && from >= until) this.#recordings.delete(id);
+    for (const [id, recording] of this.#recordings) {
+      if (id !== incident && !isUnfinished(recording)) this.#recordings.delete(id);
     }
     if (incident === undefined || news.length === 0) return;
 
-    const recording = this.#recordings.get(incident) ?? { from: 0, until: 0, dueAt: 0, pieces: 0, bytes: 0 };
-    if (recording.from >= recording.until) {
+    const recording = this.#recordings.get(incident) ?? { from: 0, until: 0, bytes: 0 };
+    if (!isUnfinished(recording)) {
+      const dueAt = [...this.#recordings.values()].some(isUnfinished) ? this.#cuts.dueAt : Infinity;
+      this.#cuts = { made: 0, dueAt: Math.min(dueAt, now + waitAfter(0)) };
       recording.from = Math.max(recording.from, this.#startedAt, now - TICK_MS - CAPTURE_MARGIN_MS);
-      recording.pieces = 0;
-      recording.dueAt = now + waitAfter(0);
     }
     recording.until = now + CAPTURE_MARGIN_MS;
     this.#recordings.set(incident, recording);
@@ -109,20 +120,37 @@ export class Capture {
   }
 
   async #write(dueBy: number): Promise<void> {
-    for (const [incident, recording] of this.#recordings) {
-      const { from, until, dueAt } = recording;
-      const to = Math.min(until, Date.now());
-      if (from >= to || Math.min(dueAt, until) > dueBy) continue;
-      recording.from = to;
-      recording.dueAt = to + waitAfter(++recording.pieces);
-      if (recording.bytes < MAX_INCIDENT_BYTES) await this.#writePiece(incident, recording, from, to);
+    const unfinished = [...this.#recordings].filter(([, recording]) => isUnfinished(recording));
+    const lastEnd = Math.max(...unfinished.map(([, { until }]) => until));
+    if (unfinished.length === 0 || Math.min(this.#cuts.dueAt, lastEnd) > dueBy) return;
+    const cut = Math.min(lastEnd, Date.now());
+    this.#cuts.dueAt = cut + waitAfter(++this.#cuts.made);
+    for (const [incident, recording] of unfinished) {
+      let { from } = recording;
+      const to = Math.min(recording.until, cut);
+      recording.from = Math.max(from, to);
+      while (from < to && recording.bytes < MAX_INCIDENT_BYTES) {
+        const piece = await this.#pieceAt(from, to, cut);
+        await this.#attach(incident, recording, piece);
+        from = piece.to;
+      }
     }
   }
 
-  async #writePiece(incident: string, recording: Recording, from: number, to: number): Promise<void> {
+  /** A piece that begins at `from` and ends by `latest`. It stops short where a shared one can take over. */
+  async #pieceAt(from: number, latest: number, cut: number): Promise<Piece> {
+    const shared = this.#shared.find((piece) => piece.from === from && piece.to <= latest);
+    if (shared) return shared;
+    const to = Math.min(latest, ...this.#shared.map((piece) => piece.from).filter((start) => start > from));
+    const piece = { from, to, content: await this.pack({ from, to }) };
+    // What ends elsewhere is the first or last piece of one incident, and fits no other.
+    if (to === cut) this.#shared.push(piece);
+    return piece;
+  }
+
+  async #attach(incident: string, recording: Recording, { from, content }: Piece): Promise<void> {
     const { history, consoleId } = this.#source;
     const admit = (why: string): void => recordUncaptured(history, incident, why);
-    const content = await this.pack({ from, to });
     try {
       await history.attach({ incident, name: captureName(from, consoleId), mediaType: 'application/gzip', content });
     } catch (error) {
