@@ -14,9 +14,12 @@ export function holdsStatus(
   const covered = [...new Set(holds.flatMap((hold) => hold.peers))].map((id) => ({ id, peer: peers.get(id) }));
   const where = (...states: PeerHold['state'][]): typeof covered =>
     covered.filter(({ peer }) => peer?.hold && states.includes(peer.hold.state));
-  const unsafe = [...where('active'), ...where('unconfirmed').filter(({ peer }) => peer?.isLive)];
+  // Named apart, so that one at work is never lost among "and 5 more".
+  const unsafe = [where('active'), where('unconfirmed').filter(({ peer }) => peer?.isLive)].filter(
+    (some) => some.length > 0,
+  );
   if (unsafe.length > 0) {
-    const names = namesOf(unsafe);
+    const names = unsafe.map((some) => namesOf(some)).join(', ');
     const advice = `Keep clear, and use the hardware stop on ${names}.`;
     return { outcome: 'unsafe', headline: `Held, but not seen at rest: ${names}`, advice };
   }

@@ -86,6 +86,21 @@ test('the command says when no console enforces its hold, and a console takes it
   await expect.poll(() => [stateOn(day)(), stateOn(day, 'arm-2')()]).toEqual([undefined, 'held']);
 });
 
+test('hold and holds exit with 1 for a peer that goes on moving or is silent, though a console enforces', async () => {
+  const world = await simulatedFleet();
+  const day = await world.open();
+  const { robot } = world.fleet.peer('arm-1');
+  robot.fault = 'false-ok';
+  const failsWith = (text) => ({ code: 1, stdout: expect.stringContaining(text) });
+  const held = await world.run(['hold', 'arm-1', '--reason', 'jam']);
+  expect(held).toMatchObject(failsWith('Not seen at rest: arm-1. Use the hardware stop.'));
+  expect(held.stdout).not.toContain('No console is running');
+  expect(await world.run(['holds'])).toMatchObject(failsWith('Held, but at work: arm-1'));
+  robot.fault = 'frozen';
+  await expect.poll(stateOn(day)).toBe('unconfirmed');
+  expect(await world.run(['holds'])).toMatchObject(failsWith('Held, but not being heard: arm-1'));
+}, 90_000);
+
 test('with nobody signed in a hold can be placed, but not released', async () => {
   const world = await simulatedFleet();
   const day = await world.open();

@@ -1,5 +1,6 @@
 /** The holds on one fleet: placing and releasing them, and agreeing on them with other consoles and agents. */
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { HoldExchange } from '../../mesh/holds/exchange.ts';
 import { HoldLedger, MAX_HEARD_HOLDS, type OpenHold } from '../../mesh/holds/ledger.ts';
@@ -40,6 +41,9 @@ export class Holds {
   });
   readonly #placedHere = new Set<string>();
   readonly #signed = new WeakMap<Hold, boolean>();
+  /** The peers of a hold only grow, so a list as long as its set is still right. */
+  readonly #sorted = new WeakMap<Set<string>, string[]>();
+  #indexed = { listings: [] as HoldListing[], byPeer: new Map<string, HoldSummary[]>() };
   #covered = '';
   #savedVersion = 0;
   #repeatSoon = false;
@@ -146,10 +150,7 @@ export class Holds {
   step(now: number): void {
     const { linkUpAt, peers } = this.#station;
     this.#coverNewMembers();
-    const held = new Map<string, HoldSummary[]>();
-    for (const { peers: ids, ...summary } of this.list()) {
-      for (const id of ids) held.set(id, [...(held.get(id) ?? []), summary]);
-    }
+    const held = this.#byPeer();
     const catchingUp = linkUpAt !== null && now - linkUpAt < CATCH_UP_MS;
     // An agent that has just come up learns of its hold at once.
     const newcomer = [...held.keys()].some((id) => Math.abs(now - (peers.get(id)?.presentSince ?? 0)) < CATCH_UP_MS);
@@ -164,6 +165,22 @@ export class Holds {
     if (this.#savedVersion !== this.#ledger.version) this.files.saver.touch();
     this.#savedVersion = this.#ledger.version;
     return this.files.saver.flush();
+  }
+
+  /** Built again only when a hold changes, since every step asks. */
+  #byPeer(): Map<string, HoldSummary[]> {
+    const listings = this.list();
+    if (isDeepStrictEqual(listings, this.#indexed.listings)) return this.#indexed.byPeer;
+    const byPeer = new Map<string, HoldSummary[]>();
+    for (const { peers, ...summary } of listings) {
+      for (const id of peers) {
+        const holds = byPeer.get(id) ?? [];
+        holds.push(summary);
+        byPeer.set(id, holds);
+      }
+    }
+    this.#indexed = { listings, byPeer };
+    return byPeer;
   }
 
   /** A peer that joins a held group, or takes over from a held peer, is covered. No edit of the roster frees one. */
@@ -205,17 +222,10 @@ export class Holds {
     const proven = this.#ownerOf(hold);
     // Everyone at a workstation with no named operators shares its key, so there the signed name says more.
     const owner = proven === null || key === this.#station.credentials.signer?.publicKey ? hold.owner : proven;
-    return {
-      id,
-      kind,
-      name,
-      owner,
-      ownerProven: proven !== null,
-      reason,
-      at,
-      released: null,
-      peers: [...peers].sort(),
-    };
+    const known = this.#sorted.get(peers);
+    const sorted = known?.length === peers.size ? known : [...peers].sort();
+    this.#sorted.set(peers, sorted);
+    return { id, kind, name, owner, ownerProven: proven !== null, reason, at, released: null, peers: sorted };
   }
 }
 
