@@ -1,12 +1,9 @@
 /** The file of this workstation's named operators: their wrapped keys, and the site's rules for them. */
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { Refusal } from '../../shared/refusal.ts';
 import { MAX_IDLE_MINUTES } from '../../shared/shift.ts';
-import { modifiedAt, readJsonFile, writeJsonFile } from '../json-file.ts';
-import { withLock } from '../keys/lock.ts';
 import { boxSchema, sealedSchema, sealFor } from '../keys/passphrase-box.ts';
+import { SharedFile } from '../shared-file.ts';
 
 /** What all the operators of a workstation share. The resume key is in PEM form. */
 export const sharedSecretsSchema = z.object({ code: z.string().nullable(), resumeKey: z.string().nullable() });
@@ -34,14 +31,19 @@ const crewSchema = z.object({
 export type Crew = z.infer<typeof crewSchema>;
 
 export class NamedOperators {
-  crew: Crew | null = null;
-  problem: string | null = null;
-  readonly #path: string;
-  #readVersion = 0;
+  readonly #file: SharedFile<Crew>;
 
   constructor(dir: string) {
-    this.#path = join(dir, 'named-operators.json');
+    this.#file = new SharedFile(join(dir, 'named-operators.json'), crewSchema, (why) => `Nobody can sign in: ${why}`);
     this.refresh();
+  }
+
+  get crew(): Crew | null {
+    return this.problem === null ? this.#file.value : null;
+  }
+
+  get problem(): string | null {
+    return this.#file.problem;
   }
 
   /** A file that cannot be read still counts, or damaging it would open the gate. */
@@ -58,34 +60,12 @@ export class NamedOperators {
   }
 
   refresh(): void {
-    const version = modifiedAt(this.#path);
-    if (version === this.#readVersion) return;
-    this.#readVersion = version;
-    try {
-      this.crew = readJsonFile(this.#path, crewSchema);
-      this.problem = null;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.crew = null;
-      this.problem = `Nobody can sign in: ${error.message}`;
-    }
+    this.#file.refresh();
   }
 
-  /** `edit` starts from what is on disk, and no other process changes it meanwhile. Null removes the file. */
+  /** Null leaves the workstation with no named operators. */
   change(edit: (crew: Crew | null) => Promise<Crew | null>): Promise<void> {
-    return withLock(`${this.#path}.lock`, async (requireHeld) => {
-      this.#reread();
-      if (this.problem) throw new Refusal(this.problem);
-      const crew = await edit(this.crew);
-      requireHeld();
-      await (crew ? writeJsonFile(this.#path, crew) : rm(this.#path, { force: true }));
-      this.#reread();
-    });
-  }
-
-  #reread(): void {
-    this.#readVersion = -1;
-    this.refresh();
+    return this.#file.change(edit);
   }
 }
 

@@ -72,6 +72,12 @@ test('an enrolment at the same moment does not undo a revocation', async () => {
   expect(openOperators().current.map(({ name }) => name)).toEqual(['weekend']);
 });
 
+test('nor does one made by a command beside the console', async () => {
+  await operators.enrol('night-shift', first.publicKey);
+  await Promise.all([operators.revoke('night-shift'), openOperators().enrol('weekend', second.publicKey)]);
+  expect(openOperators().current.map(({ name }) => name)).toEqual(['weekend']);
+});
+
 test('a damaged list believes nobody and is not written over', async () => {
   writeFileSync(join(dir, 'operators.json'), '[{');
   await expect(operators.enrol('night-shift', first.publicKey)).rejects.toThrow('cannot be read');

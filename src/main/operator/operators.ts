@@ -4,7 +4,7 @@ import { parsePublicKey, publicKeyText } from '../../mesh/signing.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { Operator } from '../../shared/safety.ts';
 import type { Recorder } from '../audit/recorder.ts';
-import { modifiedAt, readJsonFile, writeJsonFile } from '../json-file.ts';
+import { SharedFile } from '../shared-file.ts';
 import { isSameName } from './named-operators.ts';
 import type { SignIn } from './sign-in.ts';
 
@@ -13,34 +13,28 @@ const operatorsSchema = z.array(
 );
 
 export class Operators {
-  list: Operator[] = [];
-  /** While the file cannot be read, nobody is believed and nobody can be enrolled over it. */
-  problem: string | null = null;
-  readonly #path: string;
+  readonly #file: SharedFile<Operator[]>;
   readonly #history: Recorder;
   readonly #signIn: SignIn;
-  #readVersion = 0;
-  #changing: Promise<unknown> = Promise.resolve();
 
   constructor(path: string, history: Recorder, signIn: SignIn) {
-    this.#path = path;
+    this.#file = new SharedFile(path, operatorsSchema);
     this.#history = history;
     this.#signIn = signIn;
     this.refresh();
   }
 
   refresh(): void {
-    const version = modifiedAt(this.#path);
-    if (version === this.#readVersion) return;
-    this.#readVersion = version;
-    try {
-      this.list = readJsonFile(this.#path, operatorsSchema) ?? [];
-      this.problem = null;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.list = [];
-      this.problem = error.message;
-    }
+    this.#file.refresh();
+  }
+
+  /** While the file cannot be read, nobody is believed and nobody can be enrolled over it. */
+  get problem(): string | null {
+    return this.#file.problem;
+  }
+
+  get list(): Operator[] {
+    return this.problem === null ? (this.#file.value ?? []) : [];
   }
 
   get current(): Operator[] {
@@ -48,24 +42,14 @@ export class Operators {
   }
 
   enrol(name: string, typedKey: string): Promise<void> {
-    return this.#inTurn(() => this.#enrol(name.trim(), canonicalKey(typedKey)));
+    return this.#file.change(() => this.#enrol(name.trim(), canonicalKey(typedKey)));
   }
 
   revoke(nameOrKey: string): Promise<void> {
-    return this.#inTurn(() => this.#revoke(nameOrKey));
+    return this.#file.change(() => this.#revoke(nameOrKey));
   }
 
-  /** Each change starts from the list that the last one left, or an enrolment could write over a revocation. */
-  #inTurn(change: () => Promise<void>): Promise<void> {
-    const done = this.#changing.then(() => {
-      this.refresh();
-      return change();
-    });
-    this.#changing = done.catch(() => undefined);
-    return done;
-  }
-
-  async #enrol(name: string, publicKey: string): Promise<void> {
+  async #enrol(name: string, publicKey: string): Promise<Operator[]> {
     if (name === '') throw new Refusal('An operator needs a name.');
     // Two keys under one name would let one person corroborate their own stop.
     const clash = [...this.current, ...this.#signIn.named.members].find(
@@ -77,13 +61,11 @@ export class Operators {
       );
     const countersigned = this.#signIn.requireCountersigned('enrol a key');
     const others = this.list.filter((operator) => operator.publicKey !== publicKey);
-    await this.#change(`Enrolled ${name}${countersigned}`, publicKey, [
-      ...others,
-      { name, publicKey, enrolledAt: Date.now(), revokedAt: null },
-    ]);
+    await this.#record(`Enrolled ${name}${countersigned}`, publicKey);
+    return [...others, { name, publicKey, enrolledAt: Date.now(), revokedAt: null }];
   }
 
-  async #revoke(nameOrKey: string): Promise<void> {
+  async #revoke(nameOrKey: string): Promise<Operator[]> {
     this.#signIn.require('revoke a key');
     const revoked = this.current.find(({ name, publicKey }) =>
       [name, publicKey, publicKey.slice(0, -1)].includes(nameOrKey),
@@ -92,20 +74,19 @@ export class Operators {
     const list = this.list.map((operator) =>
       operator === revoked ? { ...operator, revokedAt: Date.now() } : operator,
     );
-    await this.#change(`Revoked ${revoked.name}`, revoked.publicKey, list);
+    await this.#record(`Revoked ${revoked.name}`, revoked.publicKey);
+    return list;
   }
 
-  async #change(summary: string, publicKey: string, list: Operator[]): Promise<void> {
-    if (this.problem) throw new Refusal(this.problem);
-    await this.#history.recordDurably({
+  #record(summary: string, publicKey: string): Promise<void> {
+    const actor = this.#signIn.operator;
+    return this.#history.recordDurably({
       kind: 'key.changed',
       severity: 'warning',
       summary,
-      actor: this.#signIn.operator,
+      actor,
       detail: { publicKey },
     });
-    await writeJsonFile(this.#path, list);
-    this.list = list;
   }
 }
 

@@ -1,14 +1,14 @@
 /** Who is at this workstation. With no named operators it is whoever runs the console, and every gate is open. */
-import { createPrivateKey } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { signerOf, type Signer } from '../../mesh/signing.ts';
+import type { Signer } from '../../mesh/signing.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import { UNATTRIBUTED } from '../../shared/shift.ts';
 import type { Recorder } from '../audit/recorder.ts';
 import { openSealed, unwrap } from '../keys/passphrase-box.ts';
 import { GuessLimit } from './guess-limit.ts';
 import { NamedOperators, sharedSecretsSchema, type Member, type SharedSecrets } from './named-operators.ts';
+import { signerOfPem } from './stored-keys.ts';
 
 const COUNTERSIGNED_MS = 120_000;
 
@@ -122,7 +122,7 @@ export class SignIn {
     }
     await this.#guesses.forgive(member.publicKey);
     const keys = ownKeysSchema.parse(JSON.parse(text));
-    return { name: member.name, keys, signer: signerOf(createPrivateKey(keys.signing)) };
+    return { name: member.name, keys, signer: signerOfPem(keys.signing) };
   }
 
   async signIn(name: string, passphrase: string): Promise<void> {

@@ -83,7 +83,7 @@ export class RosterDesk {
     const { peers, files } = this.#station;
     const lately = ({ id, serviceAt }: Registered): boolean =>
       Math.max(serviceAt, files.roster.lastHeard(id)) > stopAt - LATELY_MS;
-    return [...this.register.entries.values()].filter(
+    return this.register.notInService.filter(
       (entry) => !peers.has(entry.id) && (entry.service === 'out-of-service' || lately(entry)),
     );
   }
