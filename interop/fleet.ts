@@ -1,11 +1,11 @@
 /** Unmodified strands-robots peers on loopback, with their rate filters on. */
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { freePort } from '../src/demo/network.ts';
+import { kill } from '../test-support/child.ts';
 import { tlsVariables } from './certificates.ts';
 import { upstreamPython, type UpstreamVersion } from './upstream.ts';
 
@@ -76,10 +76,8 @@ export class RealPeer {
     return rows.map((row) => (JSON.parse(row) as { event: string }).event);
   }
 
-  async kill(): Promise<void> {
-    if (this.process.exitCode !== null || this.process.signalCode !== null) return;
-    this.process.kill('SIGKILL');
-    await once(this.process, 'exit');
+  kill(): Promise<void> {
+    return kill(this.process);
   }
 
   async #read(): Promise<unknown> {

@@ -5,6 +5,7 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../src/demo/network.ts';
+import { kill } from '../test-support/child.ts';
 import { GATEWAY } from './programs.ts';
 
 const SHIPPED = join(import.meta.dirname, '..', 'packaging', 'gateway');
@@ -18,12 +19,6 @@ async function accepting(port: number, child: ChildProcess): Promise<void> {
     await sleep(20);
   }
   throw new Error(`${child.spawnfile} ended before it listened.`);
-}
-
-async function kill(child: ChildProcess | undefined): Promise<void> {
-  if (child?.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-  child.kill('SIGKILL');
-  await once(child, 'exit');
 }
 
 export class Gateway {

@@ -1,8 +1,8 @@
 /** The real zenohd, started from the configurations that we ship. */
 import { spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { kill } from '../test-support/child.ts';
 import { ZENOHD } from './programs.ts';
 
 export const SHIPPED_CONFIGS = join(import.meta.dirname, '..', 'packaging', 'zenohd');
@@ -78,10 +78,7 @@ export class Router {
   }
 
   /** As a crash does: it says goodbye to nobody. */
-  async kill(): Promise<void> {
-    const child = this.#process;
-    if (child?.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-    child.kill('SIGKILL');
-    await once(child, 'exit');
+  kill(): Promise<void> {
+    return kill(this.#process);
   }
 }

@@ -1,12 +1,12 @@
 /** Starts, drives, freezes and kills a console, and keeps everything that it has ever shown. */
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Alarm } from '../../src/shared/alarms.ts';
 import type { ActionInput, ActionName, ActionResults, Reply } from '../../src/shared/contract.ts';
 import type { PeerRow } from '../../src/shared/fleet.ts';
 import type { Summary } from '../../src/shared/view.ts';
+import { kill } from '../../test-support/child.ts';
 import type { Report } from './console-main.ts';
 import { until } from './time.ts';
 
@@ -100,11 +100,8 @@ export class ConsoleProcess {
     this.#process!.kill('SIGCONT');
   }
 
-  async kill(): Promise<void> {
-    const child = this.#process;
-    if (!child || child.exitCode !== null || child.signalCode !== null) return;
-    child.kill('SIGKILL');
-    await once(child, 'exit');
+  kill(): Promise<void> {
+    return kill(this.#process);
   }
 }
 

@@ -3,14 +3,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RealPeer, type PeerChange } from '../../interop/fleet.ts';
+import { QUICK_REDIAL } from '../../src/main/site/member-files.ts';
 import { TestAuthority } from '../../src/mesh/test-certificates.ts';
 import { Router, SHIPPED_CONFIGS } from '../router.ts';
 import { ConsoleProcess, libfaketime } from './console-process.ts';
 import { FLOATING_ADDRESS, Network, type Host } from './network.ts';
 import { now, until } from './time.ts';
-
-/** What a robot adds to each endpoint in ZENOH_CONNECT. Without it, it waits up to 4 s between attempts. */
-const QUICK_RETRY = '#retry_period_init_ms=100;retry_period_max_ms=250';
 
 export interface SiteOptions {
   routers: 1 | 2;
@@ -151,7 +149,7 @@ export class Site {
     for (const name of ['arm-1', 'arm-2', 'arm-3']) {
       const host = await this.#addHost(name);
       const robot = new Robot(host, {
-        ...joining(host, [`tls/${FLOATING_ADDRESS}:7447${this.#options.tuned ? QUICK_RETRY : ''}`]),
+        ...joining(host, [`tls/${FLOATING_ADDRESS}:7447${this.#options.tuned ? QUICK_REDIAL : ''}`]),
         STRANDS_MESH_AUDIT_DIR: join(folder, 'audit', name),
         STRANDS_MESH_RESUME_PUBLIC_KEY: resumePublicKey!,
       });

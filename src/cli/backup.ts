@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
 import type * as work from './backup/commands.ts';
+import type * as afterLoss from './backup/lost.ts';
 import { run } from './run.ts';
 
 const action = (name: keyof typeof work): ReturnType<typeof run> =>
   run(async (options, command) => (await import('./backup/commands.ts'))[name](options, command));
+const lostAction = (name: keyof typeof afterLoss): ReturnType<typeof run> =>
+  run(async (options, command) => (await import('./backup/lost.ts'))[name](options, command));
 
 export function registerBackupCommands(program: Command): void {
   const backup = program.command('backup').description('back up the history, settings and keys, and restore them');
@@ -30,12 +33,12 @@ export function registerBackupCommands(program: Command): void {
   lost
     .command('status', { isDefault: true })
     .description('list the agents, consoles and peers that are still outstanding')
-    .action(action('outstanding'));
+    .action(lostAction('outstanding'));
   lost
     .command('declare')
     .description('take the restored keys, code and certificates as lost')
     .requiredOption('--reason <text>', 'what was lost, and how')
-    .action(action('declare'));
-  lost.command('revoke').description('revoke the lost keys on every agent').action(action('revoke'));
-  lost.command('replace-key').description('give this console a new operator key').action(action('replaceKey'));
+    .action(lostAction('declare'));
+  lost.command('revoke').description('revoke the lost keys on every agent').action(lostAction('revoke'));
+  lost.command('replace-key').description('give this console a new operator key').action(lostAction('replaceKey'));
 }

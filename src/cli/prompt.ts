@@ -38,3 +38,9 @@ export async function readSecret(label: string): Promise<string> {
   process.stderr.write('\n');
   return secret;
 }
+
+/** Typed twice at a terminal, since a slip there would lock something away for good. */
+export async function confirmPassphrase(passphrase: string): Promise<void> {
+  if (process.stdin.isTTY && (await readSecret('The same again')) !== passphrase)
+    throw new UsageError('The two passphrases differ. Nothing was changed.');
+}

@@ -12,7 +12,6 @@ const MOST_ENDPOINTS = 8;
 /** Zenoh closes a link the moment a certificate at either end expires, so this warns beforehand. */
 export class CertificateWatch {
   readonly #theirs = new Map<string, X509Certificate>();
-  #own: [string, X509Certificate][] | undefined;
   #lookedAt = -Infinity;
 
   lookIfDue(settings: MeshSettings, linkUpAt: number | null, now: number): void {
@@ -35,7 +34,7 @@ export class CertificateWatch {
 
   /** Empty when all is well. */
   problems({ tls }: MeshSettings): string {
-    return [...(this.#own ??= ownCertificates(tls)), ...this.#theirs]
+    return [...ownCertificates(tls), ...this.#theirs]
       .flatMap(([name, certificate]) => {
         const problem = validityProblem(certificate);
         return problem ? `${name} ${problem}.` : [];

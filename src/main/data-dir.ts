@@ -1,5 +1,5 @@
 /** Where things are kept. Each saved fleet has a whole folder to itself: history, keys, roster and held stops. */
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { namesAFleet, withoutFleetVariables } from '../shared/fleet-variables.ts';
@@ -30,6 +30,12 @@ export function defaultDataDir(): string {
 export function homeOf(dataDir: string, env: Environment, id: string): FleetHome {
   if (id === DEFAULT_FLEET) return { id, dir: dataDir, env };
   return { id, dir: join(addedFleetsDir(dataDir), id), env: withoutFleetVariables(env) };
+}
+
+/** The ids of every folder that a fleet was added in, including those whose profile has since been removed. */
+export function addedFleetIds(dataDir: string): string[] {
+  const folder = addedFleetsDir(dataDir);
+  return existsSync(folder) ? readdirSync(folder).filter((id) => FLEET_ID.test(id)) : [];
 }
 
 /** The fleet that was last switched to. */

@@ -36,7 +36,8 @@ export async function writeJsonFile(path: string, value: unknown): Promise<void>
 /** When a file or folder last changed, in Unix milliseconds; 0 if that cannot be known. */
 export function modifiedAt(path: string): number {
   try {
-    return statSync(path).mtimeMs;
+    // Several absent files are looked for twice a second, and an exception costs more than the look.
+    return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   } catch {
     return 0;
   }

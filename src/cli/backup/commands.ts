@@ -1,39 +1,22 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import type { z } from 'zod';
 import type { Control } from '../../main/audit/job-thread.ts';
 import { asRefusal } from '../../main/audit/thread.ts';
 import { Backups, isDue } from '../../main/backup/backups.ts';
-import { declareLoss, replaceLostKey, revokeLostKeys } from '../../main/backup/loss.ts';
-import { lossReport } from '../../main/backup/outstanding.ts';
 import { restoreBackup } from '../../main/backup/restore.ts';
 import { activeHome } from '../../main/data-dir.ts';
-import { describeIssues } from '../../main/json-file.ts';
-import type { Station } from '../../main/station.ts';
 import type { Workstation } from '../../main/workstation.ts';
-import {
-  backupActions,
-  problemsOfOthers,
-  UNSEEN_AFTER_LOSS,
-  type BackupReport,
-  type BackupStanding,
-} from '../../shared/backup.ts';
+import { backupActions, problemsOfOthers, type BackupReport, type BackupStanding } from '../../shared/backup.ts';
 import { isoTime } from '../../shared/history-filter.ts';
 import { sizeText } from '../../shared/history-jobs.ts';
-import { outstandingAmong } from '../../shared/key-revocation.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { showProgress } from '../audit/run.ts';
 import type { CommonOptions } from '../context.ts';
-import { withFleet, withWorkstation } from '../fleet/join.ts';
-import { table, UsageError, type Outcome } from '../output.ts';
-import { confirm, readSecret, requireConsentPossible } from '../prompt.ts';
+import { withWorkstation } from '../fleet/join.ts';
+import { UsageError, type Outcome } from '../output.ts';
+import { parse } from '../parse.ts';
+import { confirmPassphrase, readSecret } from '../prompt.ts';
 import { signIn } from '../shift/sign-in.ts';
-
-function parsed<Value>(schema: z.ZodType<Value>, input: unknown): Value {
-  const { data, error } = schema.safeParse(input);
-  if (error) throw new UsageError(describeIssues(error));
-  return data;
-}
 
 function requireReal({ demo }: CommonOptions): void {
   if (demo) throw new UsageError('The demo is not backed up.');
@@ -97,9 +80,8 @@ export function setUp(options: CommonOptions, command: Command): Promise<Outcome
     await signIn(workstation);
     const passphrase = await readSecret('Recovery passphrase');
     const folder = resolve(command.args[0] ?? '');
-    const input = parsed(backupActions.setUpBackups, { folder, passphrase, everyHours: +every, keep: +keep });
-    if (process.stdin.isTTY && (await readSecret('The same again')) !== passphrase)
-      throw new UsageError('The two passphrases differ. Nothing was changed.');
+    const input = parse(backupActions.setUpBackups, { folder, passphrase, everyHours: +every, keep: +keep });
+    await confirmPassphrase(passphrase);
     const backups = backupsOf(options, workstation);
     const report = await cancellable((control) => backups.setUp(input, control));
     const lines = [...describeBackup(report), ...problemsOfOthers(backups.status())];
@@ -143,53 +125,4 @@ export async function restore(options: CommonOptions, { args: [folder = ''] }: C
     'With the fleet in reach, "allstop audit verify" says what witnesses know of later records.',
   ];
   return { value: report, lines, failed: report.verdict !== 'intact' };
-}
-
-function signedIn(options: CommonOptions, work: (station: Station) => Promise<Outcome>): Promise<Outcome> {
-  return withFleet(options, async (station) => {
-    await signIn(station.workstation);
-    return work(station);
-  });
-}
-
-export function declare(options: CommonOptions, command: Command): Promise<Outcome> {
-  const { reason } = parsed(backupActions.declareLoss, command.opts());
-  return signedIn(options, async (station) => {
-    const keys = await declareLoss(station, reason);
-    return { value: { keys }, lines: ['These keys are now taken as lost:', ...keys] };
-  });
-}
-
-export function revoke(options: CommonOptions): Promise<Outcome> {
-  requireConsentPossible(options.yes);
-  return signedIn(options, async (station) => {
-    if (!options.yes) await confirm('A new key can be enrolled only on the peer itself.', 'revoke');
-    const agents = await revokeLostKeys(station);
-    const rows = agents.map(({ peer, status: state, detail }) => [peer, state, detail]);
-    const lines = rows.length > 0 ? table(['AGENT', 'STATE', 'DETAIL'], rows) : ['No agent has ever been heard.'];
-    return { value: agents, lines, failed: outstandingAmong(agents).length > 0 };
-  });
-}
-
-export function replaceKey(options: CommonOptions): Promise<Outcome> {
-  requireConsentPossible(options.yes);
-  return signedIn(options, async (station) => {
-    if (!options.yes) await confirm('Peers that know only the old key will refuse a resume from here.', 'replace');
-    const publicKey = await replaceLostKey(station);
-    return { value: { publicKey }, lines: [`This console's key is now ${publicKey}`] };
-  });
-}
-
-export function outstanding(options: CommonOptions): Promise<Outcome> {
-  return signedIn(options, async (station) => {
-    const report = await lossReport(station);
-    const open = report.items.filter(({ state }) => state !== 'done');
-    const rows = open.map(({ what, subject, state, detail }) => [what, subject, state, detail]);
-    const lines = [
-      ...table(['WHAT', 'WHO', 'STATE', 'DETAIL'], rows),
-      `${report.items.length - open.length} of ${countOf(report.items.length, 'check')} done.`,
-      UNSEEN_AFTER_LOSS,
-    ];
-    return { value: report, lines, failed: open.length > 0 };
-  });
 }

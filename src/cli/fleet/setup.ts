@@ -6,8 +6,8 @@ import { actionSchemas } from '../../shared/contract.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
+import { parse } from '../parse.ts';
 import { readSecret } from '../prompt.ts';
-import { parse } from '../shift/parse.ts';
 import { chosenOperator, countersign, signIn } from '../shift/sign-in.ts';
 import { withWorkstation } from './join.ts';
 

@@ -17,7 +17,7 @@ import {
 import { EXIT, type CommonOptions } from '../context.ts';
 import { withFleet } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
-import { parse } from '../shift/parse.ts';
+import { parse } from '../parse.ts';
 import { signIn } from '../shift/sign-in.ts';
 
 function rosterTable(lines: RosterLine[]): string[] {

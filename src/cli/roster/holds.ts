@@ -10,8 +10,8 @@ import type { HoldListing, HoldTarget, PeerHold } from '../../shared/roster.ts';
 import type { CommonOptions } from '../context.ts';
 import { withFleet } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
+import { parse } from '../parse.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
-import { parse } from '../shift/parse.ts';
 import { signIn } from '../shift/sign-in.ts';
 
 const WAIT_BEYOND_BRAKING_MS = 5000;

@@ -3,10 +3,10 @@ import { shiftActions, type DrillCheck } from '../../shared/shift.ts';
 import type { CommonOptions } from '../context.ts';
 import { withFleet } from '../fleet/join.ts';
 import { printLines, table, type Outcome } from '../output.ts';
+import { parse } from '../parse.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
 import { quitSignal } from '../quit.ts';
 import { obtainApproval } from './approval.ts';
-import { parse } from './parse.ts';
 import { signIn } from './sign-in.ts';
 
 interface Flags {

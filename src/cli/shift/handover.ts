@@ -3,8 +3,8 @@ import { shiftActions, type Handover } from '../../shared/shift.ts';
 import type { CommonOptions } from '../context.ts';
 import { withFleet } from '../fleet/join.ts';
 import { printLines, table, type Outcome } from '../output.ts';
+import { parse } from '../parse.ts';
 import { confirm, requireConsentPossible } from '../prompt.ts';
-import { parse } from './parse.ts';
 import { passphraseOf, signIn } from './sign-in.ts';
 
 function linesOf({ items, previous }: Handover): string[] {

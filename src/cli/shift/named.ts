@@ -7,8 +7,8 @@ import { shiftActions } from '../../shared/shift.ts';
 import type { CommonOptions } from '../context.ts';
 import { withWorkstation } from '../fleet/join.ts';
 import { table, UsageError, type Outcome } from '../output.ts';
-import { readSecret } from '../prompt.ts';
-import { parse } from './parse.ts';
+import { parse } from '../parse.ts';
+import { confirmPassphrase, readSecret } from '../prompt.ts';
 import { chosenOperator, countersign, passphraseOf, signIn } from './sign-in.ts';
 
 const NONE = 'This workstation has no named operators. "allstop shift add NAME" sets up the first.';
@@ -35,11 +35,9 @@ function after(options: CommonOptions, change: (workstation: Workstation) => Pro
   });
 }
 
-/** Typed twice at a terminal, since a slip there would lock the keys away for good. */
 async function newPassphrase(name: string): Promise<string> {
   const passphrase = parse(shiftActions.addOperator.shape.passphrase, await readSecret(`New passphrase for ${name}`));
-  if (process.stdin.isTTY && (await readSecret('The same again')) !== passphrase)
-    throw new UsageError('The two passphrases differ. Nothing was changed.');
+  await confirmPassphrase(passphrase);
   return passphrase;
 }
 

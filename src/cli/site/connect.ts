@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { describeIssues } from '../../main/json-file.ts';
 import { exposureOf } from '../../main/settings/exposure.ts';
 import { recordProfile } from '../../main/settings/fleet-choice.ts';
 import { resolveSettings } from '../../mesh/settings.ts';
@@ -9,6 +8,7 @@ import { profileSchema, type Profile } from '../../shared/profile.ts';
 import type { CommonOptions } from '../context.ts';
 import { rollCall, withStation, withWorkstation } from '../fleet/join.ts';
 import { UsageError, type Outcome } from '../output.ts';
+import { parse } from '../parse.ts';
 import { requireOperator, savedFleets } from './fleets.ts';
 
 export type ConnectOptions = Partial<Record<'name' | 'namespace' | 'ca' | 'cert' | 'key' | 'acl' | 'scheme', string>> &
@@ -23,7 +23,7 @@ function profileFrom(words: string[], given: ConnectOptions): Profile {
   if (gateway.length > 0 && (routers || acl)) throw new UsageError('--routers and --acl do not apply to a gateway.');
   if (unencrypted && acl) throw new UsageError('--acl needs mutual TLS, since its rules go by certificate.');
   const absolute = (path?: string): string => (path === undefined ? '' : resolve(path));
-  const parsed = profileSchema.safeParse({
+  return parse(profileSchema, {
     name,
     namespace,
     connect: gateway.length > 0 ? [] : addresses,
@@ -35,8 +35,6 @@ function profileFrom(words: string[], given: ConnectOptions): Profile {
     acceptInsecure,
     resumeScheme: scheme,
   });
-  if (!parsed.success) throw new UsageError(describeIssues(parsed.error));
-  return parsed.data;
 }
 
 /** Saves a profile, in place of the active fleet's or as a further fleet, and tries it. */

@@ -12,6 +12,7 @@ import { z } from 'zod';
 import { errorCode } from '../../shared/error-code.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import { FLEET_ID } from '../data-dir.ts';
+import { ifPresent } from '../keys/files.ts';
 
 export const FORMAT = 1;
 const CONTENTS = 'contents.json';
@@ -80,10 +81,7 @@ export async function writeContainer(
         continue;
       }
       // The console goes on working, so a file may have gone since the folder was listed.
-      const file = await open(source).catch((error: unknown) => {
-        if (errorCode(error) === 'ENOENT') return null;
-        throw error;
-      });
+      const file = await ifPresent(open(source));
       try {
         const size = (await file?.stat())?.size;
         if (size === 0) tar.entry(header, '');

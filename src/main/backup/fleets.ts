@@ -1,8 +1,8 @@
 /** Each saved fleet has its own keys and operators, and so its own backups. These find the ones in a data folder. */
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../shared/variables.ts';
-import { addedFleetsDir, DEFAULT_FLEET, FLEET_ID, homeOf, type FleetHome } from '../data-dir.ts';
+import { addedFleetIds, DEFAULT_FLEET, homeOf, type FleetHome } from '../data-dir.ts';
 import { profilePath } from '../settings/fleet-choice.ts';
 
 export interface DataFolder {
@@ -15,10 +15,10 @@ export const holdsAFleet = (dir: string): boolean => existsSync(profilePath(dir)
 
 /** It reads no profile and no certificate, because the schedule asks every few seconds. */
 export function fleetsIn({ dataDir, env }: DataFolder): FleetHome[] {
-  const folder = addedFleetsDir(dataDir);
-  const added = (existsSync(folder) ? readdirSync(folder) : []).filter((id) => FLEET_ID.test(id));
   return [
     ...(holdsAFleet(dataDir) ? [homeOf(dataDir, env, DEFAULT_FLEET)] : []),
-    ...added.map((id) => homeOf(dataDir, env, id)).filter(({ dir }) => existsSync(profilePath(dir))),
+    ...addedFleetIds(dataDir)
+      .map((id) => homeOf(dataDir, env, id))
+      .filter(({ dir }) => existsSync(profilePath(dir))),
   ];
 }

@@ -3,7 +3,6 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { readNamedFile } from '../../mesh/named-file.ts';
-import { errorCode } from '../../shared/error-code.ts';
 import { profileSchema, type Profile } from '../../shared/profile.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { JobContext } from '../audit/job-context.ts';
@@ -11,7 +10,7 @@ import { ANCHOR, type Secrets } from '../audit/secrets.ts';
 import { withSnapshot } from '../audit/store/database.ts';
 import { sealOf } from '../audit/store/seals.ts';
 import { readJsonFile } from '../json-file.ts';
-import { readIfPresent } from '../keys/files.ts';
+import { ifPresent, readIfPresent } from '../keys/files.ts';
 import { profilePath } from '../settings/fleet-choice.ts';
 import type { Contents, Files } from './container.ts';
 import { isTheFleets, STATE_FILE } from './settings.ts';
@@ -68,10 +67,7 @@ async function addFolder(files: Files, folder: string, prefix: string, above: st
   for (const name of await readdir(folder)) {
     if ((prefix === '' && !isTheFleets(name)) || LEFT_OUT.has(prefix + name) || name.endsWith('.lock')) continue;
     const path = join(folder, name);
-    const found = await stat(path).catch((error: unknown) => {
-      if (errorCode(error) === 'ENOENT') return null;
-      throw error;
-    });
+    const found = await ifPresent(stat(path));
     if (found?.isDirectory()) await addFolder(files, path, `${prefix}${name}/`, [...above, real]);
     else if (found?.isFile()) files.set(prefix + name, path);
     if (files.size > MAX_FILES) throw new Refusal('The data folder holds over a million files.');

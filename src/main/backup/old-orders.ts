@@ -1,10 +1,9 @@
 /** A backup knows what was stopped when it was made, but not what has been released since. */
-import { existsSync } from 'node:fs';
-import { readdir, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonOrUndefined } from '../../shared/json.ts';
-import { readIfPresent } from '../keys/files.ts';
+import { namesIn, readIfPresent } from '../keys/files.ts';
 import { writeJsonFile } from '../json-file.ts';
 
 const holdSchema = z.object({ type: z.literal('hold'), hold: z.object({ name: z.string() }) });
@@ -17,7 +16,7 @@ const stopSchema = z.object({ id: z.string(), at: z.number(), site: z.array(z.st
 export async function disarmOldOrders(dir: string): Promise<string[]> {
   const fleets = join(dir, 'fleets');
   const notes: string[] = [];
-  for (const fleet of existsSync(fleets) ? await readdir(fleets) : []) {
+  for (const fleet of await namesIn(fleets)) {
     if (await disputeStops(join(fleets, fleet, 'stops')))
       notes.push(`A stop was held on ${fleet} when the backup was made. It shows as disputed, and is not sent again.`);
     const held = await setHoldsAside(join(fleets, fleet, 'holds'));
@@ -34,7 +33,7 @@ const readJson = async (path: string): Promise<unknown> => jsonOrUndefined(Strin
 /** Returns the peers and groups that were held. Releases stay, because they keep a replayed hold out. */
 async function setHoldsAside(folder: string): Promise<string[]> {
   const held = new Set<string>();
-  for (const name of existsSync(folder) ? await readdir(folder) : []) {
+  for (const name of await namesIn(folder)) {
     const path = join(folder, name);
     const { data } = holdSchema.safeParse(await readJson(path));
     if (!data || !name.endsWith('.json')) continue;
@@ -45,7 +44,7 @@ async function setHoldsAside(folder: string): Promise<string[]> {
 }
 
 async function disputeStops(folder: string): Promise<boolean> {
-  const names = existsSync(folder) ? await readdir(folder) : [];
+  const names = await namesIn(folder);
   const held = names.filter((name) => name.endsWith('.stop.json') && !names.includes(name.replace('stop', 'released')));
   const stops = await Promise.all(
     held.map(async (name) => {

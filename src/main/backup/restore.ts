@@ -1,6 +1,6 @@
 /** Brings a backup back into an empty fleet's folder. All of it is checked and prepared aside before any is moved in. */
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { RestoreReport } from '../../shared/backup.ts';
@@ -12,6 +12,7 @@ import { openHistory } from '../audit/history.ts';
 import type { Control } from '../audit/job-thread.ts';
 import { addedFleetsDir, DEFAULT_FLEET, homeOf, type FleetHome } from '../data-dir.ts';
 import { readJsonFile, writeJsonFile } from '../json-file.ts';
+import { namesIn } from '../keys/files.ts';
 import { openKeyStore } from '../keys/open-key-store.ts';
 import { operatorName } from '../operator/credentials.ts';
 import { profilePath, saveProfile } from '../settings/fleet-choice.ts';
@@ -65,8 +66,6 @@ export async function restoreBackup(request: RestoreRequest, control: Control = 
   for (const folder of stale) await rm(folder, { recursive: true, force: true });
   return moveIn(staged, request, report);
 }
-
-const namesIn = async (dir: string): Promise<string[]> => (existsSync(dir) ? readdir(dir) : []);
 
 const fleetFilesIn = async (dir: string): Promise<string[]> => (await namesIn(dir)).filter(isTheFleets);
 

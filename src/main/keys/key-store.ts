@@ -21,9 +21,4 @@ export interface KeyStore {
 }
 
 /** One place that can hold secrets. */
-export interface Vault extends KeyStoreDescription {
-  get(name: string): Promise<string | null>;
-  set(name: string, value: string): Promise<void>;
-  delete(name: string): Promise<void>;
-  all(): Promise<Record<string, string>>;
-}
+export type Vault = KeyStoreDescription & Pick<KeyStore, 'get' | 'set' | 'delete' | 'all'>;

@@ -2,12 +2,11 @@
  * The last 15 minutes of the fleet's state, as a ring of packed pieces in the data folder. On disk it costs the console
  * no memory, outlives a crash, and is within reach of the command line.
  */
-import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { errorCode } from '../../shared/error-code.ts';
 import { RECENT_MS } from '../../shared/history-capture.ts';
 import { modifiedAt } from '../json-file.ts';
-import { readIfPresent, writePrivateFile } from '../keys/files.ts';
+import { ifPresent, namesIn, readIfPresent, writePrivateFile } from '../keys/files.ts';
 
 export const MAX_RECENT_BYTES = 32 * 1024 * 1024;
 /** A piece outlasts the 15 minutes by this much, so that it does not go while it is being copied to an incident. */
@@ -56,9 +55,9 @@ export class RecentFleet {
   /** Oldest first. */
   async list(): Promise<RecentPiece[]> {
     const pieces: RecentPiece[] = [];
-    for (const name of (await unlessGone(readdir(this.#folder))) ?? []) {
+    for (const name of await namesIn(this.#folder)) {
       const [, from, to] = /^(\d+)-(\d+)\.json\.gz$/.exec(name) ?? [];
-      const found = to === undefined ? null : await unlessGone(stat(join(this.#folder, name)));
+      const found = to === undefined ? null : await ifPresent(stat(join(this.#folder, name)));
       if (found) pieces.push({ name, from: Number(from), to: Number(to), bytes: found.size });
     }
     return pieces.sort((a, b) => a.from - b.from || b.to - a.to);
@@ -69,11 +68,4 @@ export class RecentFleet {
     const content = await readIfPresent(join(this.#folder, name));
     return content?.length ? content : null;
   }
-}
-
-function unlessGone<Value>(reading: Promise<Value>): Promise<Value | null> {
-  return reading.catch((error: unknown) => {
-    if (errorCode(error) === 'ENOENT') return null;
-    throw error;
-  });
 }

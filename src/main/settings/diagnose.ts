@@ -34,12 +34,19 @@ const CAUSES: [RegExp, string][] = [
   ],
 ];
 
+/** Finding the issuer checks signatures, and the link's status asks at every step. */
+const owned = new WeakMap<Tls, [string, X509Certificate][]>();
+
 /** Our certificate and its CA's, each with what to call it. */
 export function ownCertificates(tls: Tls | null): [string, X509Certificate][] {
   if (!tls) return [];
-  const own: [string, X509Certificate][] = [['Our own certificate', tls.certificate]];
-  const issuer = issuerOf(tls);
-  return issuer ? [...own, ["The CA's certificate", issuer]] : own;
+  let own = owned.get(tls);
+  if (!own) {
+    const issuer = issuerOf(tls);
+    owned.set(tls, (own = [['Our own certificate', tls.certificate]]));
+    if (issuer) own.push(["The CA's certificate", issuer]);
+  }
+  return own;
 }
 
 export function whyOutOfDate(tls: Tls | null): string | null {
@@ -69,6 +76,7 @@ export function whyNoPeers({ namespace, tls, acl, routers, gateway }: MeshSettin
   return `${silence} Check that it is the fleet's, and that the fleet's access rules admit our certificate, "${name}".${relay}`;
 }
 
+/** Zenoh matches names to the letter, so here, unlike in the warning about open rules, `*` admits nobody. */
 function leavesOut(acl: MeshSettings['acl'], name: string): boolean {
   const { default_permission: otherwise, subjects } = objectIn(acl);
   const admits = (subject: unknown): boolean => {

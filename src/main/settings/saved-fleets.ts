@@ -1,5 +1,5 @@
 /** The fleets saved in one data folder: listing, adding, switching and removing them. */
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { resolveSettings, type MeshSettings } from '../../mesh/settings.ts';
@@ -10,9 +10,9 @@ import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { SavedFleet } from '../../shared/site.ts';
 import {
   activeFleetPath,
+  addedFleetIds,
   addedFleetsDir,
   DEFAULT_FLEET,
-  FLEET_ID,
   homeOf,
   savedActiveFleet,
   UNKNOWN_FLEET,
@@ -56,9 +56,7 @@ export class SavedFleets {
   }
 
   list(): SavedFleet[] {
-    const folder = addedFleetsDir(this.#dataDir);
-    const added = existsSync(folder) ? readdirSync(folder).filter((id) => FLEET_ID.test(id)) : [];
-    return [...new Set([DEFAULT_FLEET, ...added.sort()])]
+    return [...new Set([DEFAULT_FLEET, ...addedFleetIds(this.#dataDir).sort()])]
       .map((id) => this.home(id))
       .filter(({ dir, env }) => existsSync(profilePath(dir)) || namesAFleet(env))
       .map(describe);

@@ -13,7 +13,7 @@ import { endpointOf, withRole, type Member, type Plan } from './plan.ts';
 const PEER_RULES_BYTES = 256 * 1024;
 
 /** Zenoh otherwise waits up to 4 s between attempts, all of which a held stop would wait too. */
-const QUICK_REDIAL = '#retry_period_init_ms=100;retry_period_max_ms=250';
+export const QUICK_REDIAL = '#retry_period_init_ms=100;retry_period_max_ms=250';
 
 /** The shipped router configurations name a router's files. */
 export const stemOf = ({ role }: Member): string => (role === 'router' ? 'router' : 'member');
