@@ -6,7 +6,7 @@ import type { StopAttempt } from '../safety/stop-attempt.ts';
 import { activityOfState, activityOfTask } from './activity.ts';
 import { MotionTracker } from './motion.ts';
 import { healthReadings, motionReadings } from './readings.ts';
-import { TrendBuffer } from './trend.ts';
+import { thinningFor, TrendBuffer } from './trend.ts';
 
 /** Presence comes twice a second. Upstream forgets a peer after ten. */
 export const STALE_MS = 2500;
@@ -64,8 +64,8 @@ export class Peer {
   readonly trackers = new Map<string, MotionTracker>();
   health: Body = {};
   degraded: string[] = [];
-  readonly motionTrend = new TrendBuffer(720, 90);
-  readonly healthTrend = new TrendBuffer(300, 1000);
+  readonly motionTrend: TrendBuffer;
+  readonly healthTrend: TrendBuffer;
 
   stop: StopAttempt | null = null;
   resume: PeerResume | null = null;
@@ -74,8 +74,10 @@ export class Peer {
   /** It is not in service, yet was running or moving when last heard. */
   lastSeenAtWork = false;
 
-  constructor(id: string) {
+  constructor(id: string, fleetSize = 0) {
     this.id = id;
+    this.motionTrend = new TrendBuffer(720, 90, thinningFor(fleetSize));
+    this.healthTrend = new TrendBuffer(300, 1000, thinningFor(fleetSize));
   }
 
   get isLive(): boolean {

@@ -65,7 +65,7 @@ export class RosterFile {
         if (!known.isLive && lastHeardAt > known.lastHeardWall)
           Object.assign(known, { lastHeardWall: lastHeardAt, lastSeenAtWork: facts.lastSeenAtWork });
       } else if (lastHeardAt > (this.#lastHeard.get(id) ?? -1) && peers.size < MAX_PEERS) {
-        peers.set(id, Object.assign(new Peer(id), facts, { lastHeardWall: lastHeardAt }));
+        peers.set(id, Object.assign(new Peer(id, peers.size), facts, { lastHeardWall: lastHeardAt }));
       }
     }
   }

@@ -58,7 +58,7 @@ export class Roster {
       this.overflowed = true;
       return null;
     }
-    this.peers.set(id, (peer = new Peer(id)));
+    this.peers.set(id, (peer = new Peer(id, this.peers.size)));
     peer.lastHeardWall = lastHeardWall;
     if (this.#linkUpAt !== null) peer.liveness = 'stale';
     return peer;

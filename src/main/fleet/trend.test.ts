@@ -1,6 +1,7 @@
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { healthReadings } from './readings.ts';
-import { TrendBuffer } from './trend.ts';
+import { thinningFor, TrendBuffer } from './trend.ts';
 
 const reading = (name, value) => ({ name, quantity: 'position', value });
 
@@ -16,6 +17,40 @@ test('keeps the latest rows in order, with a gap where a value was missing or un
     ],
   });
   expect(trend.read(150, 250).times).toEqual([200]);
+});
+
+test('thinning invents no reading, and keeps the last', async () => {
+  const rows = fc.array(
+    fc.tuple(fc.integer({ min: 1, max: 500 }), fc.option(fc.integer({ min: -999_999, max: 999_999 }))),
+  );
+  await fc.assert(
+    fc.property(rows, fc.integer({ min: 1, max: 2000 }), (readings, perSecond) => {
+      const trend = new TrendBuffer(720, 1);
+      let time = 0;
+      const times = readings.map(([wait]) => (time += wait));
+      const values = readings.map(([, value]) => value);
+      for (const [index, value] of values.entries()) trend.add([reading('x', value ?? NaN)], times[index]);
+      const thinned = trend.read(0, time, perSecond);
+      const kept = (thinned.series[0]?.values ?? []).filter((value) => value !== null);
+      expect(thinned.times).toHaveLength(new Set(times.map((at) => Math.floor(at / (2000 / perSecond)))).size);
+      expect(values).toEqual(expect.arrayContaining(kept));
+      expect(kept.at(-1)).toBe(values.findLast((value) => value !== null));
+    }),
+    { seed: 4 },
+  );
+});
+
+test.each([
+  [199, 720],
+  [200, 360],
+  [5000, 144],
+])('in a fleet of %i, a peer keeps its last minute in %i rows, each at its true time', (fleetSize, rows) => {
+  const trend = new TrendBuffer(720, 90, thinningFor(fleetSize));
+  for (let at = 0; at <= 100_000; at += 100) trend.add([reading('x', at)], at);
+  const { times, series } = trend.read();
+  expect(times).toHaveLength(rows);
+  expect(times[0]).toBeLessThan(40_000);
+  expect(series[0].values).toEqual(times);
 });
 
 test('a peer cannot add series without end', () => {

@@ -1,10 +1,9 @@
 import { gunzipSync } from 'node:zlib';
-import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Refusal } from '../../shared/refusal.ts';
 import { Capture, MAX_INCIDENT_BYTES } from './capture.ts';
 import { FleetMemory } from './fleet-memory.ts';
-import { MAX_PIECE_BYTES, packPiece, thin } from './piece.ts';
+import { MAX_PIECE_BYTES, packPiece } from './piece.ts';
 
 const NO_MOTION = { times: [], series: [] };
 const unpack = (content) => JSON.parse(gunzipSync(content));
@@ -121,21 +120,4 @@ test('a fleet too large for a piece keeps the peers that did not stop, and count
   expect(gunzipSync(content).length).toBeLessThan(MAX_PIECE_BYTES + 100);
   expect(peers[0].id).toBe('arm-999');
   expect(peers.length + omitted).toBe(1000);
-});
-
-test('thinning invents no reading, and keeps the last', () => {
-  const rows = fc.array(fc.tuple(fc.integer({ min: 1, max: 500 }), fc.option(fc.integer())));
-  fc.assert(
-    fc.property(rows, fc.integer({ min: 1, max: 2000 }), (readings, stepMs) => {
-      let time = 0;
-      const times = readings.map(([wait]) => (time += wait));
-      const values = readings.map(([, value]) => value);
-      const thinned = thin({ times, series: [{ name: 'x', values }] }, stepMs);
-      const kept = thinned.series[0].values.filter((value) => value !== null);
-      expect(thinned.times).toHaveLength(new Set(times.map((at) => Math.floor(at / stepMs))).size);
-      expect(values).toEqual(expect.arrayContaining(kept));
-      expect(kept.at(-1)).toBe(values.findLast((value) => value !== null));
-    }),
-    { seed: 4 },
-  );
 });

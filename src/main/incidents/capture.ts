@@ -21,7 +21,7 @@ export interface CaptureSource {
   stops(): { id: string; at: number }[];
   peers(): string[];
   row(peer: string): PeerRow | null;
-  motion(peer: string, from: number, to: number): Trend;
+  motion(peer: string, from: number, to: number, readingsPerSecond: number): Trend;
   overview(): Pick<Look, 'link' | 'stop'>;
   fault(error: unknown): void;
 }
@@ -71,7 +71,8 @@ export class Capture {
 
   /** Any part of the last minute, as a gzipped `CapturePiece`. */
   pack({ from, to }: { from: number; to: number }, readingsPerSecond?: number): Promise<Buffer> {
-    return packPiece(this.#memory, (peer) => this.#source.motion(peer, from, to), { from, to }, readingsPerSecond);
+    const motionOf = (peer: string, share: number): Trend => this.#source.motion(peer, from, to, share);
+    return packPiece(this.#memory, motionOf, { from, to }, readingsPerSecond);
   }
 
   #tick(): void {

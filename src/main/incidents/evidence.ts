@@ -38,7 +38,7 @@ export function keepEvidence(station: Station): Evidence {
       const peer = peers.get(id);
       return peer ? peerRow(peer, settings.limits, performance.now()) : null;
     },
-    motion: (id, from, to) => peers.get(id)?.motionTrend.read(from, to) ?? { times: [], series: [] },
+    motion: (id, ...span) => peers.get(id)?.motionTrend.read(...span) ?? { times: [], series: [] },
     overview: () => ({
       link: view.link().state,
       stop: view.stop && { outcome: toldOutcome(view.stop), headline: view.stop.headline },

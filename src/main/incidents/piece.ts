@@ -9,25 +9,11 @@ import { inSlices } from './slices.ts';
 export const MAX_PIECE_BYTES = 6 * 1024 * 1024;
 /** Shared among the fleet: 12 peers keep every reading, and 1,000 with six joints each keep two a second. */
 const READINGS_PER_SECOND = 14_000;
-const LONGEST_STEP_MS = 2000;
-
-/** Keeps the last reading of each series in each step. */
-export function thin({ times, series }: Trend, stepMs: number): Trend {
-  const stepOf = (time = Infinity): number => Math.floor(time / stepMs);
-  const ends = times.flatMap((time, index) => (stepOf(time) === stepOf(times[index + 1]) ? [] : [index + 1]));
-  return {
-    times: ends.map((end) => times[end - 1] ?? 0),
-    series: series.map(({ name, values }) => ({
-      name,
-      values: ends.map((end, step) => values.slice(ends[step - 1] ?? 0, end).findLast((read) => read !== null) ?? null),
-    })),
-  };
-}
 
 /** A `CapturePiece` as gzipped JSON. */
 export async function packPiece(
   memory: FleetMemory,
-  motionOf: (peer: string) => Trend,
+  motionOf: (peer: string, readingsPerSecond: number) => Trend,
   { from, to }: Pick<CapturePiece, 'from' | 'to'>,
   readingsPerSecond = READINGS_PER_SECOND,
 ): Promise<Buffer> {
@@ -43,9 +29,7 @@ export async function packPiece(
   await inSlices(ids, (id) => {
     const changes = memory.changes(id, from, to);
     if (changes.length === 0) return;
-    const motion = motionOf(id);
-    const stepMs = Math.min(LONGEST_STEP_MS, (1000 * ids.length * (motion.series.length + 1)) / readingsPerSecond);
-    const peer: CapturedPeer = { id, changes, motion: thin(motion, stepMs) };
+    const peer: CapturedPeer = { id, changes, motion: motionOf(id, readingsPerSecond / ids.length) };
     const text = Buffer.from(`${bytes === 0 ? '' : ','}${JSON.stringify(peer)}`);
     if (bytes + text.length > MAX_PIECE_BYTES) omitted++;
     else {
