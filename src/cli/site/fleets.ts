@@ -48,7 +48,10 @@ export async function use(options: CommonOptions, wanted: string): Promise<Outco
   const fleet = fleets.find(home.id);
   const operator = await requireOperator(options, 'switch to another fleet');
   await fleets.remember(home.id);
-  await record({ ...options, home }, operator, `Switched to the fleet "${fleet.name}"`);
+  await withWorkstation({ ...options, home }, (workstation) => {
+    recordFleetChange({ ...workstation, operator }, `Switched to the fleet "${fleet.name}"`);
+    return Promise.resolve();
+  });
   const lines = [`${fleet.name} is now the active fleet. A console that is open stays on the fleet it shows.`];
   const here = activeHome(options.dataDir, process.env).id;
   if (here !== home.id)
@@ -56,17 +59,13 @@ export async function use(options: CommonOptions, wanted: string): Promise<Outco
   return { value: fleet, lines, failed: here !== home.id };
 }
 
-export async function remove(options: CommonOptions, wanted: string): Promise<Outcome> {
+export function remove(options: CommonOptions, wanted: string): Promise<Outcome> {
   const fleets = savedFleets(options);
-  const operator = await requireOperator(options, 'remove a fleet');
-  const fleet = await fleets.remove(options.home, wanted);
-  await record(options, operator, `Removed the fleet profile "${fleet.name}"`);
-  return { value: fleet, lines: [`Removed ${fleet.name}. Its history and keys stay in ${fleet.dir}.`] };
-}
-
-function record(options: CommonOptions, operator: string, summary: string): Promise<void> {
-  return withWorkstation(options, (workstation) => {
-    recordFleetChange({ ...workstation, operator }, summary);
-    return Promise.resolve();
+  return withWorkstation(options, async (workstation) => {
+    await signIn(workstation);
+    workstation.signIn.require('remove a fleet');
+    const fleet = await fleets.remove(options.home, wanted);
+    recordFleetChange(workstation, `Removed the fleet profile "${fleet.name}"`);
+    return { value: fleet, lines: [`Removed ${fleet.name}. Its history and keys stay in ${fleet.dir}.`] };
   });
 }
