@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { isObject } from '../../mesh/python-json.ts';
-import { type Testimony } from '../../mesh/witness/checkpoint.ts';
+import type { Testimony } from '../../mesh/witness/checkpoint.ts';
 import { jsonOrUndefined } from '../../shared/json.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
@@ -18,7 +18,7 @@ export async function readTestimonies(path: string): Promise<Testimony[]> {
 /** A history can be verified with no fleet; the verification then says that no witness was heard. */
 export async function fleetTestimonies(options: CommonOptions, publicKey: string): Promise<Testimony[]> {
   const [{ settingsFor }, { askOverMesh }] = await Promise.all([
-    import('../fleet/join.ts'),
+    import('../fleet/settings.ts'),
     import('../../mesh/witness/ask.ts'),
   ]);
   const { settings } = settingsFor(options);
