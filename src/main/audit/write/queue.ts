@@ -5,6 +5,9 @@ import { toEntry, type Entry } from '../entry.ts';
 import type { Timed, Writer } from './writer.ts';
 
 const BATCH = 5000;
+/** After a batch larger than this, more records are on their way, and gather for a while to share one commit. */
+const STREAM = 8;
+const GATHER_MS = 50;
 const RETRY_MS = 500;
 const DURABLE_DEADLINE_MS = 4000;
 /** Time for a commit that began just before its deadline. */
@@ -26,6 +29,7 @@ export class WriteQueue {
   #flushes: { last: Timed; resolve: () => void }[] = [];
   #writing = false;
   #scheduled = false;
+  #gatherUntil = 0;
   #retry: NodeJS.Timeout | undefined;
   #state: Omit<HistoryStatus, 'pending'> = { state: 'opening', detail: '', lastSeq: 0 };
 
@@ -47,12 +51,7 @@ export class WriteQueue {
       }
     }
     this.#push(entry);
-    if (this.#scheduled || this.#retry) return;
-    this.#scheduled = true;
-    setImmediate(() => {
-      this.#scheduled = false;
-      void this.flush();
-    });
+    this.#writeSoon();
   }
 
   addDurably(entry: Timed): Promise<void> {
@@ -115,12 +114,25 @@ export class WriteQueue {
     this.#lost = 0;
   }
 
+  #writeSoon(): void {
+    const due = (): boolean => this.#entries.length > 0 && !this.#writing && !this.#retry;
+    if (this.#scheduled || !due()) return;
+    this.#scheduled = true;
+    const write = (): void => {
+      this.#scheduled = false;
+      if (due()) void this.#writeAll();
+    };
+    const waitMs = this.#gatherUntil - performance.now();
+    if (waitMs > 0) setTimeout(write, waitMs);
+    else setImmediate(write);
+  }
+
   async #writeAll(): Promise<void> {
     clearTimeout(this.#retry);
     this.#retry = undefined;
     this.#writing = true;
     try {
-      while (this.#entries.length > 0) {
+      do {
         const { length } = this.#entries;
         const { lastSeq, judgedAt } = await this.#append(this.#entries.slice(0, BATCH));
         for (const entry of this.#entries.splice(0, Math.min(length, BATCH))) {
@@ -131,13 +143,15 @@ export class WriteQueue {
         }
         this.#admitLoss();
         this.report({ lastSeq });
-      }
+        this.#gatherUntil = length > STREAM ? performance.now() + GATHER_MS : 0;
+      } while (this.#entries.length >= (this.#flushes.length > 0 ? 1 : BATCH));
     } catch (error) {
       this.#retry = setTimeout(() => void this.flush(), RETRY_MS).unref();
       this.report({ error });
     } finally {
       this.#writing = false;
       for (const { resolve } of this.#flushes.splice(0)) resolve();
+      this.#writeSoon();
     }
   }
 }
