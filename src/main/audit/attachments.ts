@@ -1,5 +1,6 @@
 /** Attachments are files beside the database, named by their hash. A record in the chain vouches for each. */
 import { hash } from 'node:crypto';
+import { utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Attachment } from '../../shared/history-views.ts';
 import { Refusal } from '../../shared/refusal.ts';
@@ -10,7 +11,10 @@ export const MAX_ATTACHMENT_BYTES = 8 * 1024 * 1024;
 export async function saveAttachment(folder: string, content: Buffer): Promise<string> {
   if (content.length > MAX_ATTACHMENT_BYTES) throw new Refusal('An attachment may hold at most 8 MiB.');
   const sha256 = hash('sha256', content);
-  await writePrivateFile(join(folder, sha256), content);
+  const path = join(folder, sha256);
+  // Incidents that overlap share their pieces. A recent time keeps an archiving that is under way from removing it.
+  if ((await readIfPresent(path))?.equals(content)) await utimes(path, new Date(), new Date());
+  else await writePrivateFile(path, content);
   return sha256;
 }
 

@@ -105,13 +105,11 @@ export function toAttachment(seq: number, { name, mediaType, bytes, sha256 }: Re
 
 /** Oldest first. With no incident, all of them. */
 export function attachments(connection: Connection, { incident }: { incident?: string }): Attachment[] {
-  return connection
-    .all<Row>(
-      `${ROWS} INDEXED BY by_kind WHERE kind = 'incident.attachment' AND (@incident IS NULL OR incident = @incident)
-      ORDER BY position`,
-      { incident: incident ?? null },
-    )
-    .map(({ seq, detail }) => toAttachment(seq, parseDetail(detail)));
+  const rows =
+    incident === undefined
+      ? connection.all<Row>(`${ROWS} INDEXED BY by_kind WHERE kind = 'incident.attachment' ORDER BY position`)
+      : filedUnder(connection, incident, ['incident.attachment']);
+  return rows.map(({ seq, detail }) => toAttachment(seq, parseDetail(detail)));
 }
 
 export function incidentDetail(connection: Connection, query: { incident: string }): IncidentDetail {
