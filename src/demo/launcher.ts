@@ -32,7 +32,7 @@ export async function launchDemo(workstation: Workstation, { peers = 12, telemet
   await rm(join(fleetDir(dir, DEMO_NAMESPACE), 'roster.json'), { force: true });
   // And its agents had other keys.
   await rm(join(fleetDir(dir, DEMO_NAMESPACE), 'agent-keys'), { recursive: true, force: true });
-  const thread = new Thread<DemoThread>('demo', dir, {}, import.meta.url);
+  const thread = new Thread<DemoThread>('demo', dir, {}, { beside: import.meta.url, nurseryMb: 12 });
   const close = async (): Promise<void> => {
     await rm(runningDemoPath(dir), { force: true });
     await thread.call((demo) => demo.close());

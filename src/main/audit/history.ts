@@ -14,6 +14,8 @@ import { toChunk, Transfers } from './transfers.ts';
 
 export type { HistoryOptions };
 
+const READER_IDLE_MS = 30_000;
+
 export type HistoryHandlers = {
   [Name in keyof HistoryResults]: (input: HistoryArguments<Name>) => Promise<HistoryResults[Name]>;
 };
@@ -43,7 +45,7 @@ export function openHistory(options: HistoryOptions): History {
   const tasks = new Tasks(options, journal);
   const transfers = new Transfers(paths.transfers);
   const jobs = new Jobs((id) => transfers.discard([id]));
-  const newReader = (): Thread<Reader> => new Thread('history-reader', dir, {});
+  const newReader = (): Thread<Reader> => new Thread('history-reader', dir, {}, { idleMs: READER_IDLE_MS });
   // Counting can take a while, and the list must not wait behind it.
   const readers = { list: newReader(), count: newReader() };
   let closing: Promise<void> | undefined;

@@ -46,7 +46,7 @@ export function serveJobs(work: Work): void {
 export function jobsIn<Jobs extends Work>(worker: string, dir: string, secrets: Secrets, beside: string): RunJob<Jobs> {
   return async (name, input, { signal, onProgress } = {}): Promise<never> => {
     const host = { ...secrets, progress: (progress: Progress): void => onProgress?.(progress) };
-    const thread = new Thread<Runner>(worker, dir, host, beside);
+    const thread = new Thread<Runner>(worker, dir, host, { beside, nurseryMb: 12 });
     const cancelled = new Int32Array(new SharedArrayBuffer(4));
     const cancel = (): void => void Atomics.store(cancelled, 0, 1);
     if (signal?.aborted) cancel();

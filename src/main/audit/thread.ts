@@ -86,18 +86,29 @@ export function serve<Host>(create: (dir: string, host: Remote<Host>) => object)
   Object.assign(served, create(workerData as string, connect<Host>(parentPort, served).remote));
 }
 
+interface ThreadOptions {
+  /** A module in the worker's folder, for a worker that is not the history's. */
+  beside?: string;
+  /** Left alone, V8 lets each busy thread's nursery grow past 100 MB. A smaller one slows long work. */
+  nurseryMb?: number;
+  /** Ends the worker after this long without a call, to give its memory back. */
+  idleMs?: number;
+}
+
 /** A worker that starts at its first call, and again after it dies. It keeps the process alive only during a call. */
 export class Thread<Api> {
   readonly #start: () => Worker;
   readonly #host: object;
+  readonly #idle: NodeJS.Timeout | undefined;
   #running: { worker: Worker; remote: Remote<Api>; calls: Set<Promise<unknown>> } | undefined;
 
-  /** `beside` is a module in the worker's folder, for a worker that is not the history's. */
-  constructor(name: string, dir: string, host: object, beside = import.meta.url) {
+  constructor(name: string, dir: string, host: object, options: ThreadOptions = {}) {
+    const { beside = import.meta.url, nurseryMb = 4, idleMs } = options;
     const url = new URL(`./${name}.worker${extname(beside)}`, beside);
-    // Left alone, V8 lets each busy thread's nursery grow past 100 MB.
-    this.#start = () => new Worker(url, { workerData: dir, resourceLimits: { maxYoungGenerationSizeMb: 12 } });
+    this.#start = () => new Worker(url, { workerData: dir, resourceLimits: { maxYoungGenerationSizeMb: nurseryMb } });
     this.#host = host;
+    const endIfIdle = (): void => void (this.#running?.calls.size === 0 && this.kill());
+    this.#idle = idleMs === undefined ? undefined : setTimeout(endIfIdle, idleMs).unref();
   }
 
   get started(): boolean {
@@ -113,6 +124,7 @@ export class Thread<Api> {
     } finally {
       calls.delete(result);
       if (calls.size === 0 && this.started) worker.unref();
+      this.#idle?.refresh();
     }
   }
 

@@ -58,6 +58,8 @@ function inodeOf(database: Database): bigint | undefined {
 function setUp(database: Database, prepare: () => void): Connection {
   try {
     prepare();
+    // Half the default. A long read meets most pages once, and is no slower for it.
+    database.pragma('cache_size = -8000');
     return new Connection(database);
   } catch (error) {
     database.close();
@@ -105,8 +107,7 @@ export async function withSnapshot<Result>(
 ): Promise<Result> {
   const connection = openForReading(path);
   try {
-    // A long read meets most pages once, and a larger cache only slows it.
-    connection.database.exec('PRAGMA cache_size = -8000; BEGIN; SELECT 1 FROM sqlite_schema');
+    connection.database.exec('BEGIN; SELECT 1 FROM sqlite_schema');
     return await work(connection);
   } finally {
     connection.database.close();
