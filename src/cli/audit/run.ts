@@ -45,11 +45,8 @@ export async function runAuditCommand(
 ): Promise<number> {
   const common = commonOptions(command);
   const options = command.opts<Invocation['options']>();
-  const abort = new AbortController();
-  const control = { signal: abort.signal, onProgress: showProgress };
-  const cancel = (): void => abort.abort();
 
-  async function run(): Promise<Outcome> {
+  async function run(control: Control): Promise<Outcome> {
     const { dataDir, home, demo, yes } = common;
     const { dir, env } = demo ? demoHome(dataDir, process.env) : home;
     const workstation = openWorkstation(dir, env, {
@@ -58,18 +55,31 @@ export async function runAuditCommand(
     });
     const { history } = workstation;
     // Here the records are the work, so one that cannot be saved on closing fails the command.
-    return work({ workstation, history, dir, args: command.args, options, yes, control }).finally(() => {
-      showProgress();
-      return history.close();
-    });
+    return work({ workstation, history, dir, args: command.args, options, yes, control }).finally(() =>
+      history.close(),
+    );
   }
 
-  process.once('SIGINT', cancel);
   return report(common.json, () =>
-    run().catch((error: unknown) => {
-      throw error instanceof ZodError ? new UsageError(describeIssues(error)) : asRefusal(error);
+    cancellable(run).catch((error: unknown) => {
+      throw error instanceof ZodError ? new UsageError(describeIssues(error)) : error;
     }),
-  ).finally(() => process.off('SIGINT', cancel));
+  );
+}
+
+/** Shows the progress of long work, and lets Ctrl-C cancel it. */
+export async function cancellable<Result>(work: (control: Control) => Promise<Result>): Promise<Result> {
+  const abort = new AbortController();
+  const cancel = (): void => abort.abort();
+  process.once('SIGINT', cancel);
+  try {
+    return await work({ signal: abort.signal, onProgress: showProgress });
+  } catch (error) {
+    throw asRefusal(error);
+  } finally {
+    process.off('SIGINT', cancel);
+    showProgress();
+  }
 }
 
 /** With no argument, clears the line. */

@@ -5,6 +5,7 @@ import type { Sample, Subscription } from '../../mesh/link.ts';
 import { Asker, type Question } from '../../mesh/recovery/asker.ts';
 import { AGENTS_ROOT, FIND_OUT, statusKey } from '../../mesh/recovery/wire.ts';
 import type { Signer } from '../../mesh/signing.ts';
+import { until } from '../../mesh/until.ts';
 import { revokedText } from '../../shared/agent-keys.ts';
 import { placeText, resultText } from '../../shared/checkpoints.ts';
 import { countOf } from '../../shared/plain-text.ts';
@@ -12,12 +13,11 @@ import { agentRequests, failure, PROBLEMS, REQUEST_NAMES } from '../../shared/re
 import type { AgentView, Doubt, Outcome, RecoveryResults } from '../../shared/recovery.ts';
 import type { RequestArguments, RequestName, RequestResult } from '../../shared/recovery.ts';
 import type { NewRecord, Recorder } from '../audit/recorder.ts';
-import { Directory, isCurrent, type Sighted } from './directory.ts';
+import { Directory, isCurrent, type Entry, type Sighted } from './directory.ts';
 import { Unanswered } from './unanswered.ts';
 
 /** An agent announces itself each second, so one that is there is heard within this. */
 export const LISTEN_MS = 3000;
-const LISTEN_STEP_MS = 20;
 const FIND_OUT_PAUSE_MS = 1000;
 
 export interface RecoveryOptions {
@@ -191,17 +191,15 @@ export class Recovery {
   }
 
   async #find(peer: string): Promise<Outcome<Sighted>> {
-    const deadline = performance.now() + LISTEN_MS;
-    for (;;) {
-      const { trusted, stranger } = this.#directory.entries.get(peer) ?? {};
-      if (isCurrent(trusted)) return { ok: true, value: trusted };
-      if (performance.now() < deadline && !this.#closed) await sleep(LISTEN_STEP_MS);
-      else if (isCurrent(stranger)) {
-        return failure('key-changed', `Nothing was sent. The agent on ${peer} now signs with ${stranger.key}`);
-      } else if (this.#directory.knownKey(peer) !== null) {
-        return failure('unreachable', `Nothing was sent: the agent on ${peer} is silent.`);
-      } else return failure('unknown-agent', `No agent has been heard on ${peer}. "allstop agent" runs one.`);
-    }
+    const entry = (): Partial<Entry> => this.#directory.entries.get(peer) ?? {};
+    await until(() => this.#closed || isCurrent(entry().trusted), LISTEN_MS);
+    const { trusted, stranger } = entry();
+    if (isCurrent(trusted)) return { ok: true, value: trusted };
+    if (isCurrent(stranger))
+      return failure('key-changed', `Nothing was sent. The agent on ${peer} now signs with ${stranger.key}`);
+    return this.#directory.knownKey(peer) === null
+      ? failure('unknown-agent', `No agent has been heard on ${peer}. "allstop agent" runs one.`)
+      : failure('unreachable', `Nothing was sent: the agent on ${peer} is silent.`);
   }
 
   /** Null if the console closes first. */

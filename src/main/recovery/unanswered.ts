@@ -5,11 +5,11 @@ import { z } from 'zod';
 import type { Asker } from '../../mesh/recovery/asker.ts';
 import { FIND_OUT, KEEP_OUTCOMES_MS } from '../../mesh/recovery/wire.ts';
 import type { Signer } from '../../mesh/signing.ts';
-import { errorCode } from '../../shared/error-code.ts';
 import { agentIdSchema, agentRequests, failure, REQUEST_NAMES } from '../../shared/recovery.ts';
 import type { Doubt, Outcome, RequestName } from '../../shared/recovery.ts';
 import { Refusal } from '../../shared/refusal.ts';
 import type { Recorder } from '../audit/recorder.ts';
+import { isRunning } from '../audit/write/pulse.ts';
 import { readJsonFile, writeJsonFile } from '../json-file.ts';
 import { isCurrent, type Directory } from './directory.ts';
 
@@ -48,11 +48,7 @@ const attended = new Map<string, Unanswered>();
 
 function isAttended({ id, pid, at }: Change): boolean {
   if (pid === process.pid) return attended.has(id);
-  try {
-    return Math.abs(Date.now() - at) < LONGEST_REQUEST_MS && process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
+  return Math.abs(Date.now() - at) < LONGEST_REQUEST_MS && isRunning(pid);
 }
 
 export class Unanswered {

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'lossless-json';
+import { jsonOrUndefined } from '../../../shared/json.ts';
 import { CheckpointRefusal, orNull } from '../refusal.ts';
 
 export const FILES = {
@@ -74,12 +75,8 @@ export function eventLine(
 }
 
 export function parseObject(text: string): Record<string, unknown> | null {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && !Array.isArray(value) ? (value as Record<string, unknown> | null) : null;
-  } catch {
-    return null;
-  }
+  const value = jsonOrUndefined(text);
+  return typeof value === 'object' && !Array.isArray(value) ? (value as Record<string, unknown> | null) : null;
 }
 
 export type Event = EventHead & { createdAt?: unknown; payload?: unknown };
