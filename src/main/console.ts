@@ -250,7 +250,7 @@ class Console implements ConsoleService {
         const unseen = latch.stops.some(({ id }) => shown?.includes(id) === false);
         return resumer.resume(reason, unseen ? -Infinity : Date.now());
       },
-      retirePeer: ({ peer }) => station().retirePeer(peer),
+      retirePeer: ({ peer }) => station().rosterDesk.retire(peer),
       peerDetail: ({ peer }) => peerDetail(station().requirePeer(peer)),
       probeLockouts: () => station().keeper.lockWatch.doubtAll(),
       checkReadiness: () => station().view.readiness(session.problems),

@@ -175,10 +175,6 @@ export class Station implements SafetyContext {
     if (this.linkUpAt === null) throw new Refusal('Nothing sent: the link is down. Use the hardware stop.');
   }
 
-  retirePeer(id: string): Promise<void> {
-    return this.rosterDesk.retire(id);
-  }
-
   requirePeer(id: string): Peer {
     const peer = this.peers.get(id);
     if (!peer) throw new Refusal(`There is no peer "${id}" in the roster.`);
@@ -245,6 +241,7 @@ export class Station implements SafetyContext {
     this.keeper.step(now);
     this.proofs.noteStops(this.peers.values());
     this.#guarded(() => this.rosterDesk.step(now));
+    this.link.relax?.(![...this.peers.values()].some(({ stop, hold }) => stop ?? hold));
     this.#options.onStep?.();
   }
 

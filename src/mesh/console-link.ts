@@ -5,7 +5,7 @@ import type { MeshSettings } from './settings.ts';
 
 /** How long gossip gets to bring a link to anyone but a router. */
 const GOSSIP_MS = 500;
-const LOOK_MS = 100;
+const LOOK_MS = { down: 100, up: 500 };
 
 export function openConsoleLink(settings: MeshSettings, subscriptions: Subscription[], events: LinkEvents): Link {
   const open = (routers: boolean, heard: LinkEvents): Link => openLink({ ...settings, routers }, subscriptions, heard);
@@ -26,7 +26,7 @@ class RouterFinder implements Link {
   #retired: Promise<void> | null = null;
   readonly #open: (routers: boolean, events: LinkEvents) => Link;
   readonly #events: LinkEvents;
-  readonly #timer: NodeJS.Timeout;
+  #timer: NodeJS.Timeout | undefined;
   readonly #watches = new Set<{ start: () => () => void; end: () => void }>();
 
   constructor(open: (routers: boolean, events: LinkEvents) => Link, events: LinkEvents) {
@@ -45,13 +45,7 @@ class RouterFinder implements Link {
         if (!up || !this.#link.hasOnlyRouters?.()) this.#events.onConnectivity(up);
       },
     });
-    this.#timer = setInterval(() => {
-      try {
-        this.#look(performance.now());
-      } catch (error) {
-        events.onFault(error);
-      }
-    }, LOOK_MS);
+    this.#lookLater();
   }
 
   get wireId(): string | undefined {
@@ -60,6 +54,10 @@ class RouterFinder implements Link {
 
   isPeerOfRouter(): boolean {
     return this.#link.isPeerOfRouter?.() === true;
+  }
+
+  relax(relaxed: boolean): void {
+    this.#link.relax?.(relaxed);
   }
 
   put(key: string, payload: string, lane?: Lane): void {
@@ -77,9 +75,20 @@ class RouterFinder implements Link {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     this.up = false;
     await Promise.all([this.#link.close(), this.#retired]);
+  }
+
+  #lookLater(): void {
+    this.#timer = setTimeout(() => {
+      this.#lookLater();
+      try {
+        this.#look(performance.now());
+      } catch (error) {
+        this.#events.onFault(error);
+      }
+    }, LOOK_MS[this.up ? 'up' : 'down']);
   }
 
   #look(now: number): void {
@@ -90,7 +99,7 @@ class RouterFinder implements Link {
     if (this.#strandedAt === null || now - this.#strandedAt < GOSSIP_MS) return;
     const asPeer = this.#link;
     this.#link = this.#open(true, this.#events);
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     this.#retired = asPeer.close();
     for (const watch of this.#watches) watch.end = watch.start();
   }

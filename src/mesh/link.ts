@@ -40,6 +40,8 @@ export interface Link {
   hasOnlyRouters?(): boolean;
   /** Whether it is a Zenoh peer linked to a router, which does not relay that router's other peers to it. */
   isPeerOfRouter?(): boolean;
+  /** While nothing waits on telemetry, a link that polls for it may do so less often. */
+  relax?(relaxed: boolean): void;
   /** Hands the payload to the network before returning, and never waits for a slow receiver. */
   put(key: string, payload: string, lane?: Lane): void;
   /**

@@ -8,10 +8,11 @@ const WAKE_KEY = 'allstop/wake';
 const INBOX_CAPACITY = 8192;
 /** A flood is read in slices this long, so that a press never waits behind it. */
 const SLICE_MS = 2;
-const TELEMETRY_POLL_MS = 20;
+/** Waking up costs an idle console more than reading does. */
+const TELEMETRY_POLL_MS = { urgent: 20, relaxed: 100 };
 /** Past this rate, waking a thread for each sample costs more than the samples do, so we look at a fixed pace. */
 const BUSY = { samples: 100, inMs: 100, pollMs: 2 };
-const NEIGHBOUR_POLL_MS = { up: 200, down: 10, justOpened: 1 };
+const NEIGHBOUR_POLL_MS = { up: 250, down: 10, justOpened: 1 };
 const JUST_OPENED_MS = 1000;
 /** Clients of ours are not listed as neighbours, so traffic this recent also shows that the link is up. */
 const TRAFFIC_PROVES_LINK_MS = 1200;
@@ -43,6 +44,7 @@ export class NativeLink implements Link {
   #countedFrom = -Infinity;
   #busyUntil = -Infinity;
   #up = false;
+  #relaxed = false;
   #isWaiting = false;
   #closing: Promise<void> | null = null;
   #waiting: Promise<void> = Promise.resolve();
@@ -74,7 +76,7 @@ export class NativeLink implements Link {
     process.on('exit', this.#wake);
     this.#waitForSample();
     this.#neighbourTimer = setTimeout(this.#watchNeighbours, 0);
-    this.#telemetryTimer = setTimeout(this.#readTelemetry, TELEMETRY_POLL_MS);
+    if (options.subscriptions.some(({ delivery }) => delivery === 'latest')) this.#awaitTelemetry();
   }
 
   get up(): boolean {
@@ -104,7 +106,7 @@ export class NativeLink implements Link {
         if (!sample) break;
         this.#deliver(sample, onSample);
       }
-    }, TELEMETRY_POLL_MS);
+    }, TELEMETRY_POLL_MS.urgent);
     const end = (): void => {
       if (!this.#watches.delete(end)) return;
       clearInterval(timer);
@@ -114,6 +116,15 @@ export class NativeLink implements Link {
     };
     this.#watches.add(end);
     return end;
+  }
+
+  relax(relaxed: boolean): void {
+    const hurried = this.#relaxed && !relaxed;
+    this.#relaxed = relaxed;
+    if (!hurried || !this.#telemetryTimer) return;
+    clearTimeout(this.#telemetryTimer);
+    this.#telemetryTimer = undefined;
+    setImmediate(this.#readTelemetry);
   }
 
   /** For a hub, which relays messages that it never reads. */
@@ -178,11 +189,17 @@ export class NativeLink implements Link {
   };
 
   readonly #readTelemetry = (): void => {
+    this.#telemetryTimer = undefined;
     const emptied = this.#drain(this.#latest);
     if (this.#closing) return;
-    if (emptied) this.#telemetryTimer = setTimeout(this.#readTelemetry, TELEMETRY_POLL_MS);
+    if (emptied) this.#awaitTelemetry();
     else setImmediate(this.#readTelemetry);
   };
+
+  #awaitTelemetry(): void {
+    const relaxed = this.#relaxed && performance.now() >= this.#busyUntil;
+    this.#telemetryTimer = setTimeout(this.#readTelemetry, TELEMETRY_POLL_MS[relaxed ? 'relaxed' : 'urgent']);
+  }
 
   /** Returns whether it emptied the inbox within one slice. */
   #drain(inbox: Inbox): boolean {
