@@ -68,7 +68,11 @@ export async function openRig(defer: Defer, { peers, motionHz, taps = [], prepar
     env: { ...env, ZENOH_LISTEN: loopback(consolePort) },
     // Chromium's own complaints about a desktop with no bus or GPU begin with its process id.
     log: (text) =>
-      void (/libnotify|ALSA lib|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(text) || console.error(text)),
+      void (
+        /libnotify|ALSA lib|snd_|cannot find card|Unknown PCM|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(
+          text,
+        ) || console.error(text)
+      ),
   });
   const close = () =>
     inTime('the console to close', endProcess(host.process), 20_000).finally(() => host.process.kill('SIGKILL'));

@@ -21,6 +21,7 @@ const GROUPS: Record<string, (scale: Scale) => Promise<Row[]>> = {
   load: async (scale) => (await import('./press.ts')).loadedPressRows(scale),
   screen: async (scale) => (await import('./screen.ts')).screenRows(scale),
   launch: async (scale) => (await import('./launch.ts')).launchRows(scale),
+  screens: async (scale) => (await import('./screen-breadth.ts')).screenBreadthRows(scale),
 };
 
 function statsOf(samples: number[]): Stats {

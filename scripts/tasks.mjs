@@ -135,7 +135,9 @@ const tasks = {
     const wants = (...groups) => args.every((arg) => arg.startsWith('-')) || groups.some((name) => args.includes(name));
     if (wants('routers')) await ensureSitePrograms();
     const command = [join('bench', 'main.ts'), ...args];
-    await (wants('press', 'load', 'screen', 'launch') ? withElectron(...command) : run(process.execPath, ...command));
+    await (wants('press', 'load', 'screen', 'screens', 'launch')
+      ? withElectron(...command)
+      : run(process.execPath, ...command));
   },
   async soak(args) {
     await ensureProduct();

@@ -1,5 +1,6 @@
 /** What a station can say of its fleet, judged afresh from the evidence, and recorded whenever it changes. */
 import { uptime } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
 import type { PeerRow, Readiness, StopState } from '../shared/fleet.ts';
 import type { HeldStop, StopStatus } from '../shared/safety.ts';
 import { toldOutcome, type ToldOutcome } from '../shared/stop-verdict.ts';
@@ -36,7 +37,7 @@ export class StationView {
   readonly #answerRecorded = new WeakSet<Peer>();
   readonly #certificates = new CertificateWatch();
   #recordedOutcome: ToldOutcome | null = null;
-  #lockouts = '';
+  #lockouts: unknown[][] = [[], []];
 
   constructor(station: Station) {
     this.#station = station;
@@ -81,8 +82,8 @@ export class StationView {
     });
     alarms.board.age();
     // Who is locked, and under which epoch, is needed again after a restart.
-    const lockouts = all.map(({ epoch, lockedProcess }) => `${epoch ?? ''}${lockedProcess ?? ''}`).join();
-    if (lockouts !== this.#lockouts) files.roster.saver.touch();
+    const lockouts = [all.map(({ epoch }) => epoch), all.map(({ lockedProcess }) => lockedProcess)];
+    if (!isDeepStrictEqual(lockouts, this.#lockouts)) files.roster.saver.touch();
     this.#lockouts = lockouts;
   }
 

@@ -15,10 +15,10 @@ const rosterSchema = z.object({
       lastHeardAt: z.number(),
       epoch: z.string().nullable(),
       lockedProcess: z.string().nullable(),
-      lastSeenAtWork: z.boolean().default(false),
+      lastSeenAtWork: z.boolean(),
     }),
   ),
-  retired: z.array(z.object({ id: z.string(), lastHeardAt: z.number().default(0) })),
+  retired: z.array(z.object({ id: z.string(), lastHeardAt: z.number() })),
 });
 
 export class RosterFile {

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { SEVERITIES, type HistoryFilter } from '../../shared/history.ts';
 import { plainText } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
@@ -32,7 +32,7 @@ function Pick({ label, value = '', choices, onPick }: PickProps): ReactNode {
   );
 }
 
-export function Filters({ filter }: { filter: HistoryFilter }): ReactNode {
+export const Filters = memo(function Filters({ filter }: { filter: HistoryFilter }): ReactNode {
   const { peers = [], actors = [], kinds = [] } = useQuery(askFacets, FACETS_MS).value ?? {};
   return (
     <>
@@ -65,4 +65,4 @@ export function Filters({ filter }: { filter: HistoryFilter }): ReactNode {
       )}
     </>
   );
-}
+});

@@ -43,7 +43,7 @@ function Timeline({ filter, openSeq }: { filter: HistoryFilter; openSeq: number 
   const ends = paging.filter === filter ? paging.ends : [];
   const live = tailing && ends.length === 0;
   const repeatMs = live ? RECOUNT_MS : undefined;
-  const { records, error } = useRecords(filter, ends.at(-1), live && !pointing);
+  const { records, error, beforeSeq } = useRecords(filter, ends.at(-1), live && !pointing);
   const gaps = useQuery(
     useCallback(() => bridge.historyGaps({ from: filter.from, to: filter.to }), [filter.from, filter.to]),
     repeatMs,
@@ -91,7 +91,7 @@ function Timeline({ filter, openSeq }: { filter: HistoryFilter; openSeq: number 
       </div>
       <TimeRange filter={filter} gaps={gaps.value ?? []} repeatMs={repeatMs} />
       <Failure error={failing ?? error ?? gaps.error} />
-      <Scroller key={ends.at(-1)} title="History" className="sheet">
+      <Scroller key={beforeSeq} title="History" className="sheet">
         {records?.length === 0 && (
           <Empty icon={History} title={isFiltered(filter) ? 'No record matches' : 'No records'} />
         )}

@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState } from 'react';
+import { useDeferredValue, useEffect, useEffectEvent, useState } from 'react';
 import type { HistoryFilter, HistoryRecord } from '../../shared/history.ts';
 import { bridge } from '../bridge.ts';
 import { attempt } from '../state/actions.ts';
@@ -10,6 +10,8 @@ const TAIL_MS = 400;
 interface Page {
   records: HistoryRecord[] | null;
   error: string | null;
+  /** Which page this is. The last one stays on show while the next is read. */
+  beforeSeq?: number;
 }
 
 /** A record can be written long after it happened, as an imported one is, so a new one may belong anywhere. */
@@ -38,7 +40,7 @@ export function useRecords(filter: HistoryFilter, beforeSeq: number | undefined,
         if (!wanted) return;
         readThrough = reply.ok ? lastSeq : undefined;
         if (reply.ok) records = merge(afterSeq === undefined ? [] : records, reply.value);
-        setPage(reply.ok ? { records, error: null } : { records: null, error: reply.error });
+        setPage(reply.ok ? { records, error: null, beforeSeq } : { records: null, error: reply.error });
       }
       timer = setTimeout(() => void read(), TAIL_MS);
     }
@@ -50,5 +52,6 @@ export function useRecords(filter: HistoryFilter, beforeSeq: number | undefined,
     };
   }, [filter, beforeSeq]);
 
-  return page;
+  // Drawn a few rows at a time, between which a press of stop can be taken.
+  return useDeferredValue(page);
 }

@@ -2,7 +2,7 @@ import { memo, useMemo, useState, type ReactNode } from 'react';
 import type { Trend } from '../../shared/fleet.ts';
 import { countOf, plainText } from '../../shared/plain-text.ts';
 import { Gaps, percentAlong, placeOn, type Span } from '../history/Gaps.tsx';
-import type { Recording, RecordedPeer } from '../playback/recording.ts';
+import { hasReadings, motionOf, type Recording, type RecordedPeer } from '../playback/recording.ts';
 import { formatNumber } from '../ui/format.ts';
 import { Choice } from '../ui/forms.tsx';
 import { Some } from '../ui/Some.tsx';
@@ -81,7 +81,8 @@ function nearMissCaption({ versions }: RecordedPeer, { gaps, stops: [markAt = 0]
 }
 
 const PeerPlot = memo(function PeerPlot({ peer, frame }: { peer: RecordedPeer; frame: Frame }): ReactNode {
-  const { id, motion, moving } = peer;
+  const { id, moving } = peer;
+  const motion = motionOf(peer);
   const scale = scaleOf(motion);
   return (
     <figure className="motion-row">
@@ -151,9 +152,7 @@ export function MotionPlot({ recording, stops, isNearMiss, releasedAt, isWanted 
     return { axis, gaps, stops, isNearMiss, releasedAt };
   }, [from, to, openedAt, reach, gaps, stops, isNearMiss, releasedAt]);
   const wanted = recording.peers.filter(({ id }) => isWanted(id));
-  const plotted = wanted
-    .filter(({ motion }) => motion.series.some(({ values }) => values.some((value) => value !== null)))
-    .sort((a, b) => (b.moving.at(-1)?.to ?? 0) - (a.moving.at(-1)?.to ?? 0));
+  const plotted = wanted.filter(hasReadings).sort((a, b) => (b.moving.at(-1)?.to ?? 0) - (a.moving.at(-1)?.to ?? 0));
   return (
     <>
       <p className="legend sub">

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fleetAt, joinPieces } from './recording.ts';
+import { fleetAt, joinPieces, motionOf } from './recording.ts';
 
 const STOP = 100_000;
 
@@ -17,7 +17,7 @@ test('gives each row as it was, across pieces that come in any order or twice', 
   const recording = joinPieces([second, first, second], STOP);
   expect(recording).toMatchObject({ axis: { from: 70_000, to: 105_000 }, gaps: [] });
   expect(recording.peers[0].moving).toEqual([{ from: 70_000, to: 103_000 }]);
-  expect(recording.peers[0].motion.series.map(({ values }) => values)).toEqual([
+  expect(motionOf(recording.peers[0]).series.map(({ values }) => values)).toEqual([
     [70_000, null],
     [null, 102_000],
   ]);

@@ -11,7 +11,8 @@ export interface RecordedPeer {
   /** Oldest first. A null row means that it was not in the fleet, or was not kept. */
   versions: { at: number; row: PeerRow | null }[];
   moving: Span[];
-  motion: Trend;
+  /** Each counts only after its `from`. Few peers are ever plotted, so these are joined by `motionOf` when they are. */
+  readings: { from: number; trend: Trend }[];
 }
 
 export interface Recording {
@@ -34,6 +35,18 @@ function append(whole: Trend, part: Trend, from: number): void {
   for (const { name, values } of whole.series)
     values.push(...(part.series.find((series) => series.name === name)?.values.slice(found) ?? times.map(() => null)));
   whole.times.push(...times);
+}
+
+export function motionOf({ readings }: RecordedPeer): Trend {
+  const whole: Trend = { times: [], series: [] };
+  for (const { from, trend } of readings) append(whole, trend, from);
+  return whole;
+}
+
+export function hasReadings({ readings }: RecordedPeer): boolean {
+  return readings.some(({ from, trend: { times, series } }) =>
+    series.some(({ values }) => values.some((value, index) => value !== null && (times[index] ?? 0) > from)),
+  );
 }
 
 function movingSpans(versions: RecordedPeer['versions']): Span[] {
@@ -68,7 +81,7 @@ export function joinPieces(pieces: CapturePiece[], openedAt: number): Recording 
       looks.push({ ...look, at });
     }
     for (const { id, changes, motion } of piece.peers) {
-      const peer = peers.get(id) ?? { id, versions: [], moving: [], motion: { times: [], series: [] } };
+      const peer = peers.get(id) ?? { id, versions: [], moving: [], readings: [] };
       peers.set(id, peer);
       let row: PeerRow | null = null;
       for (const [at, fields] of changes) {
@@ -78,7 +91,7 @@ export function joinPieces(pieces: CapturePiece[], openedAt: number): Recording 
       }
       // A piece says nothing of what came after it.
       peer.versions.push({ at: piece.to, row: null });
-      append(peer.motion, motion, from);
+      peer.readings.push({ from, trend: motion });
     }
   }
   if (knownTo < joinedTo) gaps.push({ from: knownTo, to: joinedTo });

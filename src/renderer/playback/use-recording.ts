@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useRef, useState } from 'react';
+import { startTransition, useEffect, useMemo, useRef, useState } from 'react';
 import { captureStart, isCaptureName, type CapturePiece } from '../../shared/history-capture.ts';
 import type { IncidentDetail } from '../../shared/history-views.ts';
 import { messageOf } from '../../shared/refusal.ts';
@@ -50,7 +50,7 @@ export function useRecording(incident: IncidentDetail | null): {
       }
       return all;
     }
-    if (names !== '') void loadAll().then((all) => wanted && setLoaded(all));
+    if (names !== '') void loadAll().then((all) => wanted && startTransition(() => setLoaded(all)));
     return () => {
       wanted = false;
     };

@@ -6,6 +6,8 @@ import { Text } from '../ui/Text.tsx';
 
 /** A patch of very short lines can have tens of thousands, and drawing them would hold up the stop control. */
 const MAX_LINES = 3000;
+/** A block that is out of sight is not laid out. */
+const BLOCK_LINES = 50;
 
 type Words = Record<FileChange['change'], string>;
 export const HAPPENED: Words = { added: 'Added', modified: 'Changed', deleted: 'Deleted', mode: 'Permissions' };
@@ -56,9 +58,13 @@ export const DiffView = memo(function DiffView({ diff, words }: { diff: Diff; wo
       )}
       {lines.length > 0 && (
         <div className="patch" role="group" aria-label="Diff" dir="ltr">
-          {lines.slice(0, MAX_LINES).map(({ kind, text }, index) => (
-            <div key={index} className={kind}>
-              {kind === 'file' ? plainText(text) : text}
+          {Array.from({ length: Math.ceil(Math.min(lines.length, MAX_LINES) / BLOCK_LINES) }, (_, block) => (
+            <div key={block}>
+              {lines.slice(block * BLOCK_LINES, (block + 1) * BLOCK_LINES).map(({ kind, text }, index) => (
+                <div key={index} className={kind}>
+                  {kind === 'file' ? plainText(text) : text}
+                </div>
+              ))}
             </div>
           ))}
         </div>
