@@ -83,7 +83,7 @@ export async function cancellable<Result>(work: (control: Control) => Promise<Re
 }
 
 /** With no argument, clears the line. */
-export function showProgress(progress?: Progress): void {
+function showProgress(progress?: Progress): void {
   if (!process.stderr.isTTY) return;
   const percent = progress?.total ? ` ${Math.floor((100 * progress.done) / progress.total)}%` : '';
   process.stderr.write(`\r\u001b[K${plainText(progress?.phase ?? '')}${percent}`);

@@ -1,7 +1,5 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import type { Control } from '../../main/audit/job-thread.ts';
-import { asRefusal } from '../../main/audit/thread.ts';
 import { Backups, isDue } from '../../main/backup/backups.ts';
 import { restoreBackup } from '../../main/backup/restore.ts';
 import { activeHome } from '../../main/data-dir.ts';
@@ -10,7 +8,7 @@ import { backupActions, problemsOfOthers, type BackupReport, type BackupStanding
 import { isoTime } from '../../shared/history-filter.ts';
 import { sizeText } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
-import { showProgress } from '../audit/run.ts';
+import { cancellable } from '../audit/run.ts';
 import type { CommonOptions } from '../context.ts';
 import { withWorkstation } from '../fleet/join.ts';
 import { UsageError, type Outcome } from '../output.ts';
@@ -20,20 +18,6 @@ import { signIn } from '../shift/sign-in.ts';
 
 function requireReal({ demo }: CommonOptions): void {
   if (demo) throw new UsageError('The demo is not backed up.');
-}
-
-async function cancellable<Result>(work: (control: Control) => Promise<Result>): Promise<Result> {
-  const abort = new AbortController();
-  const cancel = (): void => abort.abort();
-  process.once('SIGINT', cancel);
-  try {
-    return await work({ signal: abort.signal, onProgress: showProgress });
-  } catch (error) {
-    throw asRefusal(error);
-  } finally {
-    process.off('SIGINT', cancel);
-    showProgress();
-  }
 }
 
 function backupsOf({ dataDir, home, demo }: CommonOptions, workstation: Workstation): Backups {
