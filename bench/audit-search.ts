@@ -4,6 +4,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
+import type { History } from '../src/main/audit/history.ts';
 import { historyPaths } from '../src/main/audit/paths.ts';
 import { LIST_COLUMNS } from '../src/main/audit/read/records.ts';
 import { indexAfter } from '../src/main/audit/store/chain.ts';
@@ -15,7 +16,7 @@ import type { Row } from './row.ts';
 
 const SMALL = 100_000;
 const LARGE = { quick: 200_000, full: 10_000_000 };
-const RUNS = 100;
+const [WARM_TURNS, TURNS, RUNS_A_TURN] = [5, 10, 20];
 const PAGE = 100;
 /** Answers a number with the page of that number, which is all that a trip to the reader's thread must cost. */
 const ANSWER = `const { parentPort, workerData } = process.getBuiltinModule('worker_threads');
@@ -36,6 +37,7 @@ const QUERIES: [filter: object, bare: string][] = [
   [{ incident: 'stop-3' }, byIndex("incident = 'stop-3'")],
   [{ peer: 'arm-7', kinds: ['stop.locked'] }, byIndex("peer = 'arm-7' AND +kind = 'stop.locked'")],
   [{ peer: 'arm-7', severities: ['warning'] }, byIndex("peer = 'arm-7' AND +severity = 'warning'")],
+  [{ peer: 'arm-7', kinds: ['stop.pressed'] }, byIndex("kind = 'stop.pressed' AND +peer = 'arm-7'")],
   [{ kinds: ['stop'], severities: ['warning'] }, byIndex("severity = 'warning' AND +kind GLOB 'stop.*'")],
   [{ text: 'idle' }, byText('idle')],
   [{ text: 'no answer' }, byText('no AND answer')],
@@ -68,39 +70,50 @@ function repeatStops(dir: string, count: number): void {
   database.close();
 }
 
-async function warmTimes(work: () => unknown): Promise<number[]> {
-  await timed(RUNS, work);
-  return timed(RUNS, work);
-}
-
-/** `limits` gives each query's page size. */
-function firstPages(dir: string, limits: number[] = []): Promise<{ rows: number; ms: number[] }[]> {
-  return withHistory(dir, async ({ actions, tasks }) => {
-    await tasks.seal();
-    const pages = [];
-    for (const [index, [filter]] of QUERIES.entries()) {
-      const query = historyActions.searchHistory.parse({ ...filter, limit: limits[index] ?? PAGE });
-      const { length: rows } = await actions.searchHistory(query);
-      pages.push({ rows, ms: await warmTimes(() => actions.searchHistory(query)) });
+/** The sides take turns, because a machine's speed may drift by more than they differ. */
+async function inTurns(sides: (() => unknown)[]): Promise<number[][]> {
+  const times = sides.map((): number[] => []);
+  for (let turn = -WARM_TURNS; turn < TURNS; turn++) {
+    for (const [side, work] of sides.entries()) {
+      const taken = await timed(RUNS_A_TURN, work);
+      if (turn >= 0) times[side]!.push(...taken);
     }
-    return pages;
-  });
+  }
+  return times;
 }
 
-async function barePages(dir: string): Promise<{ rows: number; ms: number[]; tripMs: number }[]> {
-  const database = new Sqlite(historyPaths(dir).database, { readonly: true });
+type Times = Record<'ours' | 'bare' | 'trip' | 'atSmall' | 'samePage', number[]>;
+
+async function firstPages(small: History, large: History, path: string): Promise<Times[]> {
+  const database = new Sqlite(path, { readonly: true });
   const statements = QUERIES.map(([, bare]) =>
     database.prepare(`SELECT ${LIST_COLUMNS} FROM ${bare} DESC LIMIT ${PAGE}`),
   );
   const thread = new Worker(ANSWER, { eval: true, workerData: statements.map((statement) => statement.all()) });
-  const pages = [];
-  for (const [index, statement] of statements.entries()) {
-    const trips = await warmTimes(() => (thread.postMessage(index), once(thread, 'message')));
-    pages.push({ rows: statement.all().length, ms: await warmTimes(() => statement.all()), tripMs: median(trips) });
+  const pages: Times[] = [];
+  try {
+    for (const [index, statement] of statements.entries()) {
+      const searching = ({ actions }: History, limit: number): (() => Promise<unknown[]>) => {
+        const query = historyActions.searchHistory.parse({ ...QUERIES[index]![0], limit });
+        return () => actions.searchHistory(query);
+      };
+      deepStrictEqual(await searching(large, PAGE)(), statement.all());
+      // A rare filter does not fill a page of the small history, so the large one is asked for no more.
+      const held = (await searching(small, PAGE)()).length || PAGE;
+      const [ours = [], bare = [], trip = [], atSmall = [], samePage = []] = await inTurns([
+        searching(large, PAGE),
+        () => statement.all(),
+        () => (thread.postMessage(index), once(thread, 'message')),
+        searching(small, PAGE),
+        searching(large, held),
+      ]);
+      pages.push({ ours, bare, trip, atSmall, samePage });
+    }
+    return pages;
+  } finally {
+    await thread.terminate();
+    database.close();
   }
-  await thread.terminate();
-  database.close();
-  return pages;
 }
 
 /** The target is for any filter, so the row shows the one that comes off worst. */
@@ -122,35 +135,31 @@ async function rowsIn(root: string, count: number): Promise<Row[]> {
   cpSync(small, large, { recursive: true });
   repeatStops(large, count);
 
-  const [ours, bare, atSmall] = [await firstPages(large), await barePages(large), await firstPages(small)];
-  deepStrictEqual(
-    ours.map(({ rows }) => rows),
-    bare.map(({ rows }) => rows),
-  );
-  // A rare filter does not fill a page of the small history, so the large one is asked for no more.
-  const samePages = await firstPages(
-    large,
-    atSmall.map(({ rows }) => Math.max(1, rows)),
+  const pages = await withHistory(small, (smaller) =>
+    withHistory(large, async (larger) => {
+      await Promise.all([smaller.tasks.seal(), larger.tasks.seal()]);
+      return firstPages(smaller, larger, historyPaths(large).database);
+    }),
   );
   return [
     worstOf(
       count,
-      bare.map(({ ms, tripMs }, index) => ({
+      pages.map(({ ours, bare, trip }) => ({
         baseline: 'a bare indexed query',
-        target: `within 2×, plus one round trip (${tripMs.toFixed(2)} ms)`,
-        oursMs: ours[index]!.ms,
-        baselineMs: ms,
-        allowedMs: 2 * median(ms) + tripMs,
+        target: `within 2×, plus one round trip (${median(trip).toFixed(2)} ms)`,
+        oursMs: ours,
+        baselineMs: bare,
+        allowedMs: 2 * median(bare) + median(trip),
       })),
     ),
     worstOf(
       count,
-      atSmall.map(({ ms }, index) => ({
+      pages.map(({ samePage, atSmall }) => ({
         baseline: `our own time at ${spelled(SMALL)}`,
         target: 'within 3×',
-        oursMs: samePages[index]!.ms,
-        baselineMs: ms,
-        allowedMs: 3 * median(ms),
+        oursMs: samePage,
+        baselineMs: atSmall,
+        allowedMs: 3 * median(atSmall),
       })),
     ),
   ];

@@ -4,11 +4,13 @@ import { find, note, open, scratchDir, START } from '../testing/fixtures.ts';
 
 test('pages under several facets hold every match once and in order, however thinly the matches are spread', async () => {
   const kindAt = (index) => (index % 601 < 2 ? 'stop.locked' : index % 3 === 0 ? 'stop.reply' : 'peer.joined');
-  const all = Array.from({ length: 4000 }, (_, index) =>
+  // Longer than the candidates that are tested one by one, so that the full-text index has to take over.
+  const inLull = (index) => index > 2000 && index < 44_000;
+  const all = Array.from({ length: 46_000 }, (_, index) =>
     note(`record ${index}`, {
       at: START + (index >> 1),
       peer: `arm-${index % 2}`,
-      kind: kindAt(index),
+      kind: inLull(index) ? 'peer.joined' : kindAt(index),
       severity: index % 41 === 0 ? 'warning' : 'info',
     }),
   );

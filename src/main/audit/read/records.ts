@@ -6,10 +6,10 @@ import { Refusal } from '../../../shared/refusal.ts';
 import { MAC } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';
 import { AT } from '../store/schema.ts';
-import { distinct, rangeOf, select, type Selection } from './selection.ts';
+import { distinct, rangeOf, select, type Route, type Selection } from './selection.ts';
 
-/** How many records may be tested one by one for each that a page holds: at first, and then. */
-const CANDIDATES_A_ROW = [20, 200];
+/** How many candidates are tested one by one: at first for each record that a page holds, and then in all. */
+const [CANDIDATES_A_ROW, MOST_CANDIDATES] = [10, 20_000];
 
 export const LIST_COLUMNS = `seq, ${AT} AS at, records.kind, records.severity, records.peer, records.actor,
   records.incident, records.summary`;
@@ -45,22 +45,33 @@ export function search(connection: Connection, query: HistoryArguments<'searchHi
   let end = cursor < high ? cursor : high;
   const page = ({ sql, values, position }: Selection, from: bigint, to: bigint): HistoryRecord[] =>
     connection.all(`SELECT ${LIST_COLUMNS} ${sql} ORDER BY ${position} DESC LIMIT ${query.limit}`, ...values, from, to);
-  if (!selection.byOneIndex) return page(selection, low, end);
+  const { routes = [] } = selection;
+  const [likeliest] = routes;
+  if (!likeliest) return page(selection, low, end);
 
   // Most pages are filled from the newest candidates, far sooner than the full-text index intersects common words.
-  const { matches, candidates } = selection.byOneIndex;
   const found: HistoryRecord[] = [];
-  for (const share of CANDIDATES_A_ROW) {
+  for (const count of [CANDIDATES_A_ROW * query.limit, MOST_CANDIDATES]) {
     const [oldest] = connection.all<{ digits: string }>(
-      `SELECT CAST(position AS TEXT) AS digits ${candidates.sql} ORDER BY position DESC LIMIT 1 OFFSET ${share * query.limit}`,
-      ...[...candidates.values, low, end],
+      `SELECT CAST(position AS TEXT) AS digits ${likeliest.candidates.sql} ORDER BY position DESC LIMIT 1 OFFSET ${count}`,
+      ...[...likeliest.candidates.values, low, end],
     );
     const reached = oldest ? BigInt(oldest.digits) : low;
-    found.push(...page(matches, reached, end));
+    const route = count === MOST_CANDIDATES ? narrowest(connection, routes, [reached, end]) : undefined;
+    found.push(...page((route ?? likeliest).matches(), reached, end));
     if (!oldest || found.length >= query.limit) return found.slice(0, query.limit);
     end = reached;
   }
   return [...found, ...page(selection, low, end)].slice(0, query.limit);
+}
+
+/** The route with the fewest candidates in this range. Counting them costs a small part of testing them. */
+function narrowest(connection: Connection, routes: Route[], range: bigint[]): Route | undefined {
+  const counts = routes.map(
+    ({ candidates: { sql, values } }) =>
+      connection.number(`SELECT count(*) FROM (SELECT 1 ${sql} LIMIT ${MOST_CANDIDATES})`, ...values, ...range) ?? 0,
+  );
+  return routes[counts.indexOf(Math.min(...counts))];
 }
 
 export const DETAIL_COLUMNS = `${LIST_COLUMNS}, records.detail, raw, wire_id AS wireId, claimed_at AS claimedAt, origin,

@@ -15,9 +15,18 @@ export interface Selection {
   values: unknown[];
   /** What to order by. */
   position: string;
-  /** For several facets and no text: the same records by one ordinary index, and all that this index would offer. */
-  byOneIndex?: Record<'matches' | 'candidates', Selection>;
+  /** For several facets and no text: a route through each one's ordinary index, the likeliest to be rare first. */
+  routes?: Route[];
 }
+
+export interface Route {
+  /** All that its index offers. */
+  candidates: Selection;
+  /** Those that pass the whole filter. */
+  matches: () => Selection;
+}
+
+type Facet = [column: string, allowed: string[]];
 
 export function rangeOf({ from = 0, to = END_OF_TIME }: Pick<HistoryFilter, 'from' | 'to'>): [bigint, bigint] {
   return [positionAt(from), positionAt(to)];
@@ -72,8 +81,8 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
     peer: [...listOf(filter.peer), ...former.map(({ name }) => name)],
     ...(severity.includes('info') ? { kind, severity } : { severity, kind }),
   }).filter(([, allowed]) => allowed.length > 0);
-  const conditions = facets.map(([column, allowed]) => `records.${column} IN (${placeholders(allowed)})`);
-  const values: unknown[] = facets.flatMap(([, allowed]) => allowed);
+  const conditions: string[] = [];
+  const values: unknown[] = [];
   if (lookBack) {
     conditions.push(
       `position IN (SELECT position FROM records WHERE incident = ? UNION ALL SELECT position FROM records
@@ -106,13 +115,10 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
 
   const [rarest] = facets;
   const intersects = facets.length > 1 && filter.incident === undefined && afterSeq === undefined;
-  const byOneIndex =
-    rarest && intersects && terms.length === 0
-      ? {
-          matches: within(`records INDEXED BY by_${rarest[0]}`, conditions, values),
-          candidates: within(`records INDEXED BY by_${rarest[0]}`, conditions.slice(0, 1), rarest[1]),
-        }
-      : undefined;
+  const rest = { conditions: [...conditions], values: [...values] };
+  const routes = intersects && terms.length === 0 ? facets.map((facet) => routeBy(facet, facets, rest)) : undefined;
+  conditions.unshift(...facets.map((facet) => isAllowed('records', facet)));
+  values.unshift(...facets.flatMap(([, allowed]) => allowed));
   // The full-text index can intersect several conditions, where an ordinary one would test record after record.
   if (terms.length > 0 || intersects) {
     for (const [column, allowed] of facets) {
@@ -135,7 +141,27 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
       values.push(afterSeq);
     }
   }
-  return { ...within(source, conditions, values, position), byOneIndex };
+  return { ...within(source, conditions, values, position), routes };
+}
+
+const isAllowed = (table: string, [column, allowed]: Facet): string =>
+  `${table}.${column} IN (${placeholders(allowed)})`;
+
+/** The other facets are tested in their own indexes, which is far quicker than fetching each candidate's record. */
+function routeBy(leading: Facet, facets: Facet[], rest: { conditions: string[]; values: unknown[] }): Route {
+  const source = `records INDEXED BY by_${leading[0]}`;
+  const others = facets.filter((facet) => facet !== leading);
+  const inIndex = (facet: Facet): string => `(SELECT 1 FROM records AS other INDEXED BY by_${facet[0]}
+    WHERE ${isAllowed('other', facet)} AND other.position = records.position)`;
+  return {
+    candidates: within(source, [isAllowed('records', leading)], leading[1]),
+    matches: () =>
+      within(
+        source,
+        [isAllowed('records', leading), ...others.map(inIndex), ...rest.conditions],
+        [...[leading, ...others].flatMap(([, allowed]) => allowed), ...rest.values],
+      ),
+  };
 }
 
 function within(source: string, conditions: string[], values: unknown[], position = 'position'): Selection {
