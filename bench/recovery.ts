@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { encodeModes } from '../src/agent/versions/modes.ts';
 import { Desk, freeEndpoint, spawnAgent, type AgentProcess } from '../src/cli/agent/test-desk.ts';
 import type { RequestArguments, RequestName } from '../src/shared/recovery.ts';
 import { median } from './audit-workload.ts';
@@ -14,6 +15,8 @@ import type { Row } from './row.ts';
 const SIZES = { quick: { count: 1000, runs: 7 }, full: { count: 10_000, runs: 21 } };
 /** Keeps the requests below the agent's rate limit. */
 const PACE_MS = 60;
+/** As the agent writes it, with the files' permissions. */
+const MESSAGE = `version\n\nAllstop-Modes: ${encodeModes([])}\n`;
 
 export const fileName = (index: number) => `workspace/part-${Math.floor(index / 100)}/file-${index}`;
 const content = () => `${randomBytes(2048).toString('hex').replace(/.{64}/g, '$&\n')}`;
@@ -23,7 +26,7 @@ export function seed(gitDir: string, home: string, count: number): void {
   const blob = (index: number, text = content()) =>
     `M 100644 inline ${fileName(index)}\ndata ${text.length}\n${text}\n`;
   const commit = (index: number) =>
-    `commit refs/heads/main\ncommitter bench <bench@example.invalid> ${1_700_000_000 + index} +0000\ndata 8\nversion\n\n`;
+    `commit refs/heads/main\ncommitter bench <bench@example.invalid> ${1_700_000_000 + index} +0000\ndata ${MESSAGE.length}\n${MESSAGE}\n`;
   const indexes = Array.from({ length: count }, (_, index) => index);
   const input = [
     commit(0),

@@ -13,6 +13,8 @@ export interface Staged extends State, Pick<Survey, 'ignored' | 'shielded'> {
 export interface StageInput {
   knownSecrets: string[];
   shielded: string[];
+  /** From `trackedFiles`. */
+  tracked: string;
   /** The newest version, whose content has been screened already. */
   head: Promise<State | null>;
 }
@@ -59,13 +61,13 @@ async function withdrawUnclean(
   return unclean.map(({ path, id }) => ({ path, why: refused.get(id) ?? '' }));
 }
 
+export const trackedFiles = ({ git }: Tools): Promise<string> => git.text(['ls-files', '-z']);
+
 /** Brings the index up to date with the home, by literal paths. */
-export async function stage(tools: Tools, { knownSecrets, shielded, head }: StageInput): Promise<Staged> {
+export async function stage(tools: Tools, { knownSecrets, shielded, tracked, head }: StageInput): Promise<Staged> {
   const { git, surveyor, home, scope } = tools;
   const [found, touched] = await together(
-    git
-      .text(['ls-files', '-z'])
-      .then((tracked) => surveyor.call('survey', { home, scope, knownSecrets, shielded, tracked })),
+    surveyor.call('survey', { home, scope, knownSecrets, shielded, tracked }),
     git.text(['diff-files', '-z', '--name-only', '--ignore-submodules']),
   );
   const settled = new Set([...found.remove, ...found.unseen]);

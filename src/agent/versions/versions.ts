@@ -12,7 +12,7 @@ import { makePrivateFolder, StateFile } from '../state-files.ts';
 import { ATTRIBUTES, CALL_LIMIT_MS, FIRST_COMMIT_LIMIT_MS, Git, together } from './git.ts';
 import { isSameState, listed, NOTHING, Repository, type Commit, type State } from './repository.ts';
 import { applyPlan, isIgnoreFile, planRestore, planSchema, renewPlan, undoPlan, type Tools } from './restore.ts';
-import { stage, type Staged } from './stage.ts';
+import { stage, trackedFiles, type Staged } from './stage.ts';
 import { firstNotes } from './survey.ts';
 import { Surveyor } from './surveyor.ts';
 
@@ -223,10 +223,11 @@ export class Versions {
     }
   }
 
-  #lookBeforeRevert(revision: string): Promise<[Commit, Commit | null, Staged]> {
-    // Starting a git takes a few milliseconds, and the walk of the home is the longest job, so it goes first.
+  async #lookBeforeRevert(revision: string): Promise<[Commit, Commit | null, Staged]> {
+    // Starting a git holds this thread for some milliseconds, so the other gits start once the walk is under way.
+    const tracked = await trackedFiles(this.#tools);
     const head = Promise.resolve().then(() => this.#tools.repository.head());
-    const staged = this.#stage(head);
+    const staged = this.#stage(head, tracked);
     return together(this.#ancestor(revision), head, staged);
   }
 
@@ -240,11 +241,12 @@ export class Versions {
     );
   }
 
-  async #stage(head: Promise<State | null>): Promise<Staged> {
+  async #stage(head: Promise<State | null>, known?: string): Promise<Staged> {
     const kept = this.#shield.read();
     if (kept === 'unusable') throw new RecoveryError('versioning-off', `${this.#shield.path} is damaged. Delete it.`);
     const shielded = kept === 'missing' ? [] : kept;
-    const staged = await stage(this.#tools, { knownSecrets: this.#options.knownSecrets, shielded, head });
+    const tracked = known ?? (await trackedFiles(this.#tools));
+    const staged = await stage(this.#tools, { knownSecrets: this.#options.knownSecrets, shielded, tracked, head });
     if (staged.shielded.length < shielded.length) this.#shield.write(staged.shielded);
     this.notCovered = staged.notCovered;
     return staged;
