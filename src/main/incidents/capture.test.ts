@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Refusal } from '../../shared/refusal.ts';
@@ -69,18 +70,23 @@ test('keeps 30 s either side of every stop, under the incident that it belongs t
 });
 
 test('stops in quick succession each keep their minute, out of the same pieces', { timeout: 60_000 }, async () => {
-  const contents = new Set();
-  const { seen, capture, runTo, stop, spans } = watch(({ content }) => contents.add(content));
+  const { seen, capture, runTo, stop, spans } = watch();
+  const { mock } = vi.spyOn(capture, 'pack');
   const times = Array.from({ length: 25 }, (_, index) => 40 + 4 * index);
-  for (const time of times) {
+  for (let time = 1; time <= 170; time++) {
     await runTo(time);
+    // The false clock waits for the packing, or a busy machine would make the pieces longer.
+    for (let awaited = -1; awaited !== mock.calls.length; await nextTurn()) {
+      awaited = mock.calls.length;
+      await mock.results.at(-1)?.value;
+    }
+    if (!times.includes(time)) continue;
     seen.stops = [];
     stop(`at ${time}`);
   }
-  await runTo(170);
   await capture.close();
   expect(times.map((time) => spans(`at ${time}`))).toEqual(times.map((time) => [time - 30, time + 30]));
-  const packedS = [...contents].map(unpack).reduce((sum, { from, to }) => sum + (to - from) / 1000, 0);
+  const packedS = mock.calls.reduce((sum, [{ from, to }]) => sum + (to - from) / 1000, 0);
   expect(packedS).toBeLessThan((times.length * 60) / 2);
 });
 
