@@ -1,4 +1,4 @@
-/** `npm run soak [-- --minutes 30 --peers 1000 --hz 2 --json]`: a long run on loopback, on Linux. Exits 1 on a miss. */
+/** `npm run soak [-- --minutes 30 --peers 1000 --hz 10 --json]`: a long run on loopback, on Linux. Exits 1 on a miss. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import '../scripts/isolate-tests.ts';
@@ -17,7 +17,7 @@ const { values } = parseArgs({
   options: {
     minutes: { type: 'string', default: '30' },
     peers: { type: 'string', default: '1000' },
-    hz: { type: 'string', default: '2' },
+    hz: { type: 'string', default: '10' },
     json: { type: 'boolean' },
   },
 });

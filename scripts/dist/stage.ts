@@ -28,7 +28,7 @@ function stageCode(folder: string, nativeFiles: string[]): void {
   copyAll(ROOT, ['out/*', 'packaging'], folder);
   copyAll(MODULES, nativeFiles, join(folder, 'node_modules'));
   const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  const kept = ['name', 'productName', 'desktopName', 'version', 'description', 'license', 'type', 'main'];
+  const kept = ['name', 'productName', 'desktopName', 'version', 'description', 'license', 'type', 'main', 'v8Flags'];
   writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest, kept, 2));
 }
 

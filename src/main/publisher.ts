@@ -5,7 +5,7 @@ import type { Summary, Update } from '../shared/view.ts';
 import type { AlarmBoard } from './alarms/board.ts';
 
 /** Often enough to look instant, and seldom enough that drawing never competes with a stop. */
-const LEAST_GAP_MS = 50;
+const GAP = { leastMs: 50, msPerRow: 0.2, mostMs: 200 };
 const HEARTBEAT_MS = 500;
 /** A page reads each part of an update in one task, and a press waits behind it. A stop changes every row at once. */
 export const ROWS_PER_UPDATE = 200;
@@ -50,12 +50,13 @@ export class Publisher {
 
   changed(): void {
     if (this.#listeners.size === 0) return;
+    const gapMs = Math.min(GAP.mostMs, Math.max(GAP.leastMs, this.#rows.size * GAP.msPerRow));
     this.#timer ??= setTimeout(
       () => {
         this.#timer = null;
         this.#send();
       },
-      Math.max(0, this.#sentAt + LEAST_GAP_MS - performance.now()),
+      Math.max(0, this.#sentAt + gapMs - performance.now()),
     );
   }
 

@@ -1,12 +1,11 @@
 /** A peer as the screen and the command line show it. */
-import { clipped, finite, objectIn } from '../../mesh/messages.ts';
+import { clipped, finite } from '../../mesh/messages.ts';
 import type { Limits } from '../../mesh/settings.ts';
 import type { PeerDetail, PeerRow } from '../../shared/fleet.ts';
 import type { Peer } from './peer.ts';
 
 export function peerRow(peer: Peer, limits: Limits, now: number): PeerRow {
   const { health } = peer;
-  const temperatures = Object.values(objectIn(health.temps)).flatMap((value) => finite(value) ?? []);
   return {
     id: peer.id,
     type: peer.type,
@@ -20,7 +19,7 @@ export function peerRow(peer: Peer, limits: Limits, now: number): PeerRow {
     batteryPct: finite(health.battery_pct),
     cpuLoad: finite(health.cpu_load),
     memoryPct: finite(health.mem_pct),
-    hottestC: temperatures.length > 0 ? temperatures.reduce((hottest, value) => Math.max(hottest, value)) : null,
+    hottestC: peer.hottestC,
     warnings: peerWarnings(peer, limits, now),
     stop: peer.stop?.view ?? null,
     resume: peer.resume,
@@ -38,7 +37,7 @@ export function peerWarnings(peer: Peer, limits: Limits, now: number): string[] 
 }
 
 function skewWarning(skewS: number | null, { forwardSkewS, freshnessS }: Limits): string | null {
-  if (skewS === null) return null;
+  if (skewS === null || Math.abs(skewS) <= Math.min(forwardSkewS, freshnessS)) return null;
   const seconds = Math.abs(skewS).toFixed(0);
   if (skewS > freshnessS || -skewS > freshnessS) {
     return `Its clock is ${seconds} s ${skewS > 0 ? 'ahead of' : 'behind'} ours, so it ignores our lockouts and resumes.`;

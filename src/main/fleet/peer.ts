@@ -63,6 +63,7 @@ export class Peer {
   answered: TaskReport | null = null;
   readonly trackers = new Map<string, MotionTracker>();
   health: Body = {};
+  hottestC: number | null = null;
   degraded: string[] = [];
   readonly motionTrend: TrendBuffer;
   readonly healthTrend: TrendBuffer;
@@ -102,6 +103,8 @@ export class Peer {
 
   takeTelemetry({ topic, body }: Message<'telemetry'>, now: number, noiseAllowance: number): void {
     if (topic === 'health') {
+      const temperatures = Object.values(objectIn(body.temps)).flatMap((value) => finite(value) ?? []);
+      this.hottestC = temperatures.length > 0 ? temperatures.reduce((most, value) => Math.max(most, value)) : null;
       this.health = body;
       this.healthTrend.add(healthReadings(body), this.lastHeardWall);
       return;

@@ -102,19 +102,24 @@ export class StopAttempt {
     this.sound = sound;
     this.#warned = !sound && (this.#warned || (!pending && state !== 'not-sent'));
     this.stoppedAt = state === 'stopped' ? (this.stoppedAt ?? now) : null;
-    const since = (time: number | null | undefined): number | null =>
-      time === null || time === undefined ? null : Math.max(0, Math.round(time - this.pressedAt));
-    const view: PeerStop = {
-      scope: this.scope,
-      state,
-      detail,
-      acknowledgedMs: since(this.acknowledgement?.heardAt),
-      stoppedMs: since(this.stoppedAt),
-      lockedMs: since(peer.lockout === 'locked' ? this.lockedAt : null),
-      useHardwareStop: this.#warned || state === 'not-sent',
-    };
+    const acknowledgedMs = this.#msTo(this.acknowledgement?.heardAt ?? null);
+    const stoppedMs = this.#msTo(this.stoppedAt);
+    const lockedMs = this.#msTo(peer.lockout === 'locked' ? this.lockedAt : null);
+    const useHardwareStop = this.#warned || state === 'not-sent';
     const held = this.view;
-    if ((Object.keys(view) as (keyof PeerStop)[]).some((field) => view[field] !== held[field])) this.view = view;
+    const same =
+      held.state === state &&
+      held.detail === detail &&
+      held.acknowledgedMs === acknowledgedMs &&
+      held.stoppedMs === stoppedMs &&
+      held.lockedMs === lockedMs &&
+      held.useHardwareStop === useHardwareStop;
+    // Replaced only when it changes, which is how a screen's row is known to have.
+    if (!same) this.view = { scope: this.scope, state, detail, acknowledgedMs, stoppedMs, lockedMs, useHardwareStop };
+  }
+
+  #msTo(time: number | null): number | null {
+    return time === null ? null : Math.max(0, Math.round(time - this.pressedAt));
   }
 
   #find(peer: Peer, brakingMs: number, now: number): Finding {

@@ -23,7 +23,7 @@ export function weighEvidence(peer: Peer, since: Heard, brakingEndsAt: number, w
     pending: waiting,
     sound: !waiting && soundInTheEnd,
   });
-  const reports = [peer.published, peer.answered].flatMap((report) => report ?? []);
+  const reports = [peer.published, peer.answered].filter((report) => report !== null);
   const running = reports.filter(({ activity }) => activity === 'running');
   if (running.some(({ heardAt }) => heardAt > brakingEndsAt)) {
     return { state: 'still-running', detail: 'It acknowledged, but still reports a running task' };
