@@ -27,5 +27,6 @@ internals.setAppPath(isFolder ? target : dirname(target));
 if (isFolder) {
   app.setName(manifest.productName ?? manifest.name);
   internals.setVersion(manifest.version);
+  if (manifest.v8Flags) (await import('node:v8')).setFlagsFromString(manifest.v8Flags);
 }
 await import(pathToFileURL(isFolder ? join(target, manifest.main) : target).href);
