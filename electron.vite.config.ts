@@ -1,8 +1,9 @@
 import { globSync, readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import react from '@vitejs/plugin-react';
-import { defineConfig } from 'electron-vite';
-import type { Plugin } from 'vite';
+import { defineConfig, type MainViteConfig, type UserConfig } from 'electron-vite';
+import type { Plugin, Rolldown } from 'vite';
+import { chunksFor } from './scripts/build/chunks.ts';
 import { actionSchemas } from './src/shared/contract.ts';
 
 // The oldest runtime that the build must run in is the test Electron, version 33.
@@ -18,7 +19,12 @@ const workers = Object.fromEntries(
   globSync('src/**/*.worker.ts').map((file) => [basename(file, '.ts'), resolve(file)]),
 );
 
-/** Both bridges get their functions' names from here, so that neither has to load the contract's schemas. */
+/** The command's entry, and what it loads on demand that must still be quick, or small. */
+const COMMAND_ROOTS = ['main', 'fleet/stop', 'fleet/press', 'checkpoints/capture', 'agent/commands'].map((name) =>
+  resolve(`src/cli/${name}.ts`),
+);
+
+/** The bridges get their functions' names from here, so that none has to load the contract's schemas. */
 const define = { ACTION_NAMES: JSON.stringify(Object.keys(actionSchemas)) };
 
 /** Each bundle carries the licences of the libraries in it. */
@@ -33,20 +39,25 @@ const fontLicense: Plugin = {
   },
 };
 
-export default defineConfig({
-  main: {
+function forNode(part: string, input: Record<string, string>, output?: Rolldown.OutputOptions): MainViteConfig {
+  return {
     build: {
       target: NODE,
-      license,
+      license: { fileName: `licenses-${part}.md` },
       externalizeDeps: false,
+      // Every part goes into one flat folder, so that any module finds a worker beside itself.
+      emptyOutDir: false,
       rolldownOptions: {
-        input: { electron: resolve('src/main/electron/main.ts'), cli: resolve('src/cli/main.ts'), ...workers },
+        input,
         external: [...NATIVE_PACKAGES, ...OPTIONAL_PACKAGES],
-        // One flat folder, so that any module finds a worker beside itself.
-        output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
+        output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js', comments: false, ...output },
       },
     },
-  },
+  };
+}
+
+const window: UserConfig = {
+  main: { define, ...forNode('window', { electron: resolve('src/main/electron/main.ts') }) },
   preload: {
     define,
     build: {
@@ -66,4 +77,19 @@ export default defineConfig({
     // The content security policy allows no data: URL for fonts, so nothing is inlined.
     build: { target: CHROMIUM, license, minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
   },
-});
+};
+
+/** Built apart, because code that two parts shared would be cut into many small files, which are slow to load. */
+export const PARTS: Record<string, UserConfig> = {
+  window,
+  command: {
+    main: forNode(
+      'command',
+      { cli: resolve('src/cli/main.ts') },
+      { codeSplitting: { groups: [chunksFor(COMMAND_ROOTS)] } },
+    ),
+  },
+  workers: { main: forNode('workers', workers) },
+};
+
+export default defineConfig(({ mode }) => PARTS[mode] ?? window);

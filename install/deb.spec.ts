@@ -113,7 +113,7 @@ test('it brings a menu entry, an icon and the licences of what it holds', () => 
   const licences = join(RESOURCES, 'licenses');
   const notices = {
     'allstop/LICENSE': /Apache License/,
-    'bundled/main-licenses.md': /## commander /,
+    'bundled/main-licenses-command.md': /## commander /,
     'bundled/renderer-licenses.md': /## react /,
     'bundled/renderer-licenses-inter.md': /SIL OPEN FONT LICENSE/,
     'better-sqlite3/LICENSE': /MIT/,

@@ -53,7 +53,7 @@ export async function ensurePackages() {
 
 export async function ensureBuild() {
   await ensurePackages();
-  const sources = ['src', 'scripts/setup']
+  const sources = ['src', 'scripts/build', 'scripts/setup']
     .flatMap((folder) =>
       readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' }).map((file) => join(folder, file)),
     )
@@ -71,7 +71,7 @@ export async function ensureBuild() {
     // The old build stays until the new one is whole, so `allstop stop` works during a build and after a failed one.
     const [next, previous] = [join(WORK, 'next'), join(WORK, 'previous')];
     for (const folder of [next, previous]) rmSync(folder, { recursive: true, force: true });
-    runStep(process.execPath, [packageCommand('electron-vite'), 'build', '--outDir', next, '--logLevel', 'warn'], {
+    runStep(process.execPath, [join('scripts', 'build', 'main.ts'), next], {
       remedy: 'The build failed. Fix the error below, and run this again.',
     });
     if (existsSync(out)) renameSync(out, previous);
