@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { demoHome } from '../../main/data-dir.ts';
 import { ROLL_CALL_MS } from '../../main/safety/stop-status.ts';
-import { Station } from '../../main/station.ts';
+import { Station, type StationOptions } from '../../main/station.ts';
 import { openWorkstation, type Workstation } from '../../main/workstation.ts';
 import type { ResolvedSettings } from '../../mesh/settings.ts';
 import { until } from '../../mesh/until.ts';
@@ -32,11 +32,12 @@ export async function withStation<Result>(
   workstation: Workstation,
   { settings, problems }: ResolvedSettings,
   work: (station: Station) => Promise<Result>,
+  parts?: Partial<StationOptions>,
 ): Promise<Result> {
   if (!settings) throw new UsageError(problems.join(' '));
   let station: Station;
   try {
-    station = new Station({ workstation, settings, role: 'command' });
+    station = new Station({ workstation, settings, role: 'command', ...parts });
   } catch (error) {
     throw error instanceof Refusal ? new UsageError(error.message) : error;
   }
