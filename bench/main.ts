@@ -9,6 +9,7 @@ type Scale = 'quick' | 'full';
 
 const GROUPS: Record<string, (scale: Scale) => Promise<Row[]>> = {
   stop: async (scale) => (await import('./stop.ts')).stopRows(scale),
+  command: async (scale) => (await import('./command.ts')).commandRows(scale),
   scale: async (scale) => (await import('./scale.ts')).scaleRows(scale),
   routers: async (scale) => (await import('./routers.ts')).routerRows(scale),
   checkpoints: async (scale) => (await import('./checkpoints.ts')).checkpointRows(scale),
