@@ -7,7 +7,8 @@ export function plainText(text: string): string {
 }
 
 export function countOf(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  // The first number to be formatted loads the locale's tables, which would hold up a launch.
+  return `${count < 1000 ? count : count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The same for text of many lines, such as a diff. Line ends and tabs stay. */

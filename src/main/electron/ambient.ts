@@ -1,16 +1,25 @@
 /** What the console does outside its windows: the tray, notifications, and keeping the machine awake. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Notification, powerSaveBlocker } from 'electron';
 import type { Alarm } from '../../shared/alarms.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { CONTACT_TIMEOUT_MS } from '../../shared/transport.ts';
 import type { Summary, Update } from '../../shared/view.ts';
 import { note } from '../diagnostics/log.ts';
-import { BusNotifications } from './bus-notifications.ts';
+import type { BusNotifications } from './bus-notifications.ts';
 import { glanceAt, NO_WORD } from './glance.ts';
 import type { Commands } from './menu.ts';
 import { AlarmNotices, dated, StopNotices, type Notice } from './notices.ts';
 import { Notifier, type TakeBack, type Topic } from './notifier.ts';
 import { openTray } from './tray.ts';
+
+/** The D-Bus library is a third of our code, and neither the launch nor a stop is to wait while it loads. */
+const LOAD_BUS_AFTER_MS = 1000;
+
+async function openBus(onClick: () => void): Promise<BusNotifications> {
+  await sleep(LOAD_BUS_AFTER_MS);
+  return new (await import('./bus-notifications.ts')).BusNotifications(onClick);
+}
 
 function postNatively({ title, body }: Notice, onClick: () => void): TakeBack {
   const notification = new Notification({ title, body });
@@ -30,9 +39,9 @@ export class Ambient {
 
   constructor(commands: Commands) {
     this.#showInTray = openTray(commands);
-    const bus = process.platform === 'linux' ? new BusNotifications(commands.showConsole) : null;
+    const bus = process.platform === 'linux' ? openBus(commands.showConsole) : null;
     this.#notifier = new Notifier(
-      (notice) => bus?.post(notice) ?? postNatively(notice, commands.showConsole),
+      (notice) => bus?.then((open) => open.post(notice)) ?? postNatively(notice, commands.showConsole),
       (error) => note('fault', `The desktop did not take a notification: ${messageOf(error)}`),
     );
   }

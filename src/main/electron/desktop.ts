@@ -1,24 +1,21 @@
 /** The console's place on the desktop: its two windows, and the ways to stop that need neither. */
 import { join } from 'node:path';
-import { app, globalShortcut, type BrowserWindow } from 'electron';
+import { app, globalShortcut, type BrowserWindow, type WebContents } from 'electron';
 import type { ConsoleService, Reply } from '../../shared/contract.ts';
 import type { DesktopPreferences, DesktopRequest, DesktopState } from '../../shared/desktop.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { IPC } from '../../shared/transport.ts';
 import type { Update } from '../../shared/view.ts';
 import { printFault } from '../diagnostics/log.ts';
-import { ROOT } from '../installation.ts';
 import { writeJsonFile } from '../json-file.ts';
 import { Ambient } from './ambient.ts';
 import { StopHotkey } from './hotkey.ts';
-import { serveIpc, type DesktopService } from './ipc.ts';
+import type { DesktopService } from './ipc.ts';
 import { loginItem } from './login.ts';
 import { installMenu, type Commands } from './menu.ts';
 import { readPreferences, requestSchema } from './preferences.ts';
 import { Quitting } from './quitting.ts';
-import { openConsoleWindow, openStopWindow } from './window.ts';
-
-const PRELOAD = join(ROOT, 'out', 'preload', 'index.cjs');
+import { openStopWindow } from './window.ts';
 
 const STOP_FAILED = 'Stop not confirmed. Use the hardware stop';
 const NO_HOTKEY = {
@@ -32,12 +29,19 @@ const STILL_RUNNING = {
   urgent: false,
 };
 
+export interface DesktopOptions {
+  dataDir: string;
+  window: BrowserWindow;
+  /** Lets a further window call the console. */
+  admit: (contents: WebContents) => void;
+}
+
 export class Desktop implements DesktopService {
-  readonly window: BrowserWindow;
+  readonly #window: BrowserWindow;
   readonly #service: ConsoleService;
   readonly #path: string;
   readonly #login: ReturnType<typeof loginItem>;
-  readonly #admit: ReturnType<typeof serveIpc>;
+  readonly #admit: DesktopOptions['admit'];
   readonly #quitting: Quitting;
   readonly #hotkey: StopHotkey;
   readonly #ambient: Ambient;
@@ -47,7 +51,7 @@ export class Desktop implements DesktopService {
   #holding = false;
   #askingToQuit = false;
 
-  constructor(service: ConsoleService, dataDir: string) {
+  constructor(service: ConsoleService, { dataDir, window, admit }: DesktopOptions) {
     this.#service = service;
     this.#path = join(app.getPath('userData'), 'desktop.json');
     this.#preferences = readPreferences(this.#path);
@@ -58,9 +62,8 @@ export class Desktop implements DesktopService {
       showStopWindow: (): void => void this.request({ do: 'prefer', changes: { stopWindow: true } }),
       quit: (): void => app.quit(),
     };
-    this.#admit = serveIpc(service, this);
-    this.window = openConsoleWindow(PRELOAD);
-    this.#admit(this.window.webContents);
+    this.#admit = admit;
+    this.#window = window;
     installMenu(commands);
     this.#quitting = new Quitting(service, () => this.#askBeforeQuitting());
     this.#ambient = new Ambient(commands);
@@ -78,15 +81,15 @@ export class Desktop implements DesktopService {
     });
     if (this.#hotkey.state === 'unavailable') this.#ambient.tell('hotkey', NO_HOTKEY);
     // Hidden, not closed: the page sounds the alarms.
-    this.window.on('close', (event) => {
+    this.#window.on('close', (event) => {
       if (this.#quitting.underWay) return;
       event.preventDefault();
-      this.window.hide();
+      this.#window.hide();
       if (this.#preferences.notifications) this.#ambient.tell('window', STILL_RUNNING);
     });
     // The window says the same, and a notification can lie over its stop control.
-    this.window.on('focus', () => this.#ambient.clearNotifications());
-    this.window.on('blur', () => this.#hotkey.endTest());
+    this.#window.on('focus', () => this.#ambient.clearNotifications());
+    this.#window.on('blur', () => this.#hotkey.endTest());
     app.on('second-instance', commands.showConsole).on('activate', commands.showConsole);
     app.once('will-quit', () => this.#ambient.withdraw());
   }
@@ -121,7 +124,7 @@ export class Desktop implements DesktopService {
     const { stop, shift } = update.summary;
     this.#holding = (stop?.held.length ?? 0) > 0 || Boolean(shift?.holds);
     if (this.#askingToQuit && !this.#holding) void this.request({ do: 'stay' });
-    this.#ambient.take(update, this.#preferences.notifications && !this.window.isFocused());
+    this.#ambient.take(update, this.#preferences.notifications && !this.#window.isFocused());
   }
 
   async #carryOut(request: DesktopRequest): Promise<void> {
@@ -161,7 +164,7 @@ export class Desktop implements DesktopService {
   #placeStopWindow(): void {
     if (!this.#preferences.stopWindow) this.#stopWindow?.destroy();
     else if (!this.#stopWindow) {
-      const window = (this.#stopWindow = openStopWindow(PRELOAD));
+      const window = (this.#stopWindow = openStopWindow());
       this.#admit(window.webContents);
       window.once('closed', () => {
         this.#stopWindow = null;
@@ -171,16 +174,16 @@ export class Desktop implements DesktopService {
   }
 
   #raise(focus: boolean): void {
-    if (this.window.isDestroyed()) return;
-    if (this.window.isMinimized()) this.window.restore();
-    if (focus) this.window.show();
+    if (this.#window.isDestroyed()) return;
+    if (this.#window.isMinimized()) this.#window.restore();
+    if (focus) this.#window.show();
     else {
-      this.window.showInactive();
-      this.window.moveTop();
+      this.#window.showInactive();
+      this.#window.moveTop();
     }
   }
 
   #tellPage(): void {
-    if (!this.window.isDestroyed()) this.window.webContents.send(IPC.desktopState, this.state());
+    if (!this.#window.isDestroyed()) this.#window.webContents.send(IPC.desktopState, this.state());
   }
 }

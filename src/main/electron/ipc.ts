@@ -1,5 +1,5 @@
 import { ipcMain, type IpcMainEvent, type IpcMainInvokeEvent, type WebContents } from 'electron';
-import { actionSchemas, type ActionName, type ConsoleService, type Reply } from '../../shared/contract.ts';
+import type { ActionName, ConsoleService, Reply } from '../../shared/contract.ts';
 import type { DesktopState } from '../../shared/desktop.ts';
 import { IPC } from '../../shared/transport.ts';
 import { isPageUrl } from './page.ts';
@@ -9,13 +9,24 @@ export interface DesktopService {
   request(input: unknown): Promise<Reply<null>>;
 }
 
+export interface Services {
+  service: ConsoleService;
+  desktop: DesktopService;
+}
+
+/** The build fills this in from the contract, whose schemas the window need not wait for. */
+declare const ACTION_NAMES: ActionName[];
+
 const UNTRUSTED: Reply<never> = {
   ok: false,
   error: "Nothing sent: the request did not come from the console's window.",
 };
 
-/** Serves the console over IPC. The function returned admits a window; nothing else is answered. */
-export function serveIpc(service: ConsoleService, desktop: DesktopService): (contents: WebContents) => void {
+/**
+ * Serves the console over IPC. What a page asks before the console is open, a stop included, is done in order as soon
+ * as it is. The function returned admits a window; nothing else is answered.
+ */
+export function serveIpc(services: Promise<Services>): (contents: WebContents) => void {
   const admitted = new WeakSet<WebContents>();
   const subscriptions = new WeakMap<WebContents, () => void>();
 
@@ -23,27 +34,29 @@ export function serveIpc(service: ConsoleService, desktop: DesktopService): (con
     return admitted.has(sender) && senderFrame?.parent === null && isPageUrl(senderFrame.url);
   }
 
+  function onMessage(channel: string, answer: (sender: WebContents, open: Services) => void): void {
+    ipcMain.on(channel, (event) => {
+      const { sender } = event;
+      if (isTrusted(event)) void services.then((open) => sender.isDestroyed() || answer(sender, open));
+    });
+  }
+
   function unsubscribe(contents: WebContents): void {
     subscriptions.get(contents)?.();
     subscriptions.delete(contents);
   }
 
-  for (const name of Object.keys(actionSchemas) as ActionName[]) {
+  for (const name of ACTION_NAMES) {
     ipcMain.handle(IPC.action(name), (event, input: unknown) =>
-      isTrusted(event) ? service.dispatch(name, input) : UNTRUSTED,
+      isTrusted(event) ? services.then(({ service }) => service.dispatch(name, input)) : UNTRUSTED,
     );
   }
 
   ipcMain.handle(IPC.desktopRequest, (event, input: unknown) =>
-    isTrusted(event) ? desktop.request(input) : UNTRUSTED,
+    isTrusted(event) ? services.then(({ desktop }) => desktop.request(input)) : UNTRUSTED,
   );
-  ipcMain.on(IPC.desktopState, (event) => {
-    if (isTrusted(event)) event.sender.send(IPC.desktopState, desktop.state());
-  });
-
-  ipcMain.on(IPC.subscribe, (event) => {
-    if (!isTrusted(event)) return;
-    const { sender } = event;
+  onMessage(IPC.desktopState, (sender, { desktop }) => sender.send(IPC.desktopState, desktop.state()));
+  onMessage(IPC.subscribe, (sender, { service }) => {
     unsubscribe(sender);
     subscriptions.set(
       sender,

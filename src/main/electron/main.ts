@@ -1,22 +1,27 @@
+/** Electron's entry. It imports only what the window needs, so that Chromium starts the page while the console loads. */
+import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { app, session } from 'electron';
-import { launchDemo } from '../../demo/launcher.ts';
+import { app, Menu } from 'electron';
 import { ALREADY_OPEN, WINDOW_OPEN } from '../../shared/transport.ts';
-import { openConsole } from '../console.ts';
 import { defaultDataDir } from '../data-dir.ts';
 import { printFault } from '../diagnostics/log.ts';
 import { ROOT } from '../installation.ts';
 import { logCrashes } from './crash-log.ts';
-import { Desktop } from './desktop.ts';
-import { saveDownloads } from './downloads.ts';
-import { holdLifeline } from './lifeline.ts';
+import { serveIpc, type Services } from './ipc.ts';
 import { preparePage, servePage } from './page.ts';
+import { openConsoleWindow } from './window.ts';
+
+/** The hotkey and the tray need no page, so one that does not load holds them up for no longer than this. */
+const PAGE_FIRST_MS = 300;
 
 // Electron's own handler opens a dialog that blocks this process, and with it every stop.
 process.on('uncaughtException', printFault);
 // The console outlives a terminal that has gone away.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+// GTK would load the whole graphics driver into this process to probe it, and Chromium does not draw through GTK.
+if (process.platform === 'linux') process.env.GDK_GL ??= 'disable';
 
 // Not strict, because Chromium's switches arrive here too.
 const { values } = parseArgs({
@@ -26,13 +31,21 @@ const { values } = parseArgs({
 });
 const dataDir = typeof values['data-dir'] === 'string' ? resolve(values['data-dir']) : defaultDataDir();
 
-function open(): void {
-  const service = openConsole({ dataDir, demo: values.demo === true, env: process.env, launchDemo });
-  servePage(join(ROOT, 'out', 'renderer'));
-  saveDownloads(session.defaultSession, () => app.getPath('downloads'));
-  const { window } = new Desktop(service, dataDir);
-  holdLifeline(service, dataDir);
-  window.webContents.once('did-finish-load', () => console.log(WINDOW_OPEN));
+async function open(): Promise<void> {
+  // Chromium needs this thread to load the page, so the console loads after that, while the page is being drawn.
+  const pageHasItsFiles = new Promise<void>((resolve) => {
+    servePage(join(ROOT, 'out', 'renderer'), resolve);
+    setTimeout(resolve, PAGE_FIRST_MS);
+  });
+  const window = openConsoleWindow();
+  const services: Promise<Services> = pageHasItsFiles.then(async () => {
+    const { startServices } = await import('./services.ts');
+    return startServices({ dataDir, demo: values.demo === true, window, admit });
+  });
+  const admit = serveIpc(services);
+  admit(window.webContents);
+  await Promise.all([services, once(window.webContents, 'did-finish-load')]);
+  console.log(WINDOW_OPEN);
 }
 
 // The lock on being the single instance is kept in this folder, so there is one console for each data folder.
@@ -41,6 +54,8 @@ app.setAppUserModelId('app.allstop.console');
 if (app.requestSingleInstanceLock()) {
   logCrashes(dataDir);
   preparePage();
+  // Or Electron would build a menu of its own first.
+  Menu.setApplicationMenu(null);
   // No top-level await: Electron does not become ready until this module has finished.
   app
     .whenReady()

@@ -8,13 +8,18 @@ export const PAGE_URL = `${SCHEME}://console/`;
 /** The one permission granted: copying a public key. It cannot read the clipboard. */
 const COPY = 'clipboard-sanitized-write';
 
+/** Time for Chromium to pass on a file that it has been given. */
+const HANDOVER_MS = 2;
+
 export function isPageUrl(url: string): boolean {
   return url.split('#')[0] === PAGE_URL;
 }
 
 /** Must run before the app is ready. */
 export function preparePage(): void {
-  protocol.registerSchemesAsPrivileged([{ scheme: SCHEME, privileges: { standard: true, secure: true } }]);
+  protocol.registerSchemesAsPrivileged([
+    { scheme: SCHEME, privileges: { standard: true, secure: true, codeCache: true } },
+  ]);
   app.on('web-contents-created', (_event, contents) => {
     contents.setWindowOpenHandler(() => ({ action: 'deny' }));
     contents.on('will-attach-webview', (event) => event.preventDefault());
@@ -25,11 +30,14 @@ export function preparePage(): void {
   });
 }
 
-export function servePage(folder: string): void {
+export function servePage(folder: string, onDrawable: () => void): void {
   const files = readPageFiles(folder);
-  protocol.handle(SCHEME, ({ url }) => {
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- `handle` first loads all of Node's fetch, a tenth of the launch
+  protocol.registerBufferProtocol(SCHEME, ({ url }, respond) => {
     const file = url.startsWith(PAGE_URL) ? files.get(new URL(url).pathname) : undefined;
-    return file ? new Response(file.body, { headers: file.headers }) : new Response(null, { status: 404 });
+    respond(file ? { data: file.body, headers: file.headers } : { data: Buffer.alloc(0), statusCode: 404 });
+    // The stylesheet is the last that the page asks for before it can be drawn.
+    if (url.endsWith('.css')) setTimeout(onDrawable, HANDOVER_MS);
   });
   const { defaultSession } = session;
   defaultSession.setPermissionRequestHandler((_contents, permission, decide) => decide(permission === COPY));

@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, screen, type BrowserWindowConstructorOptions } from 'electron';
 import { STOP_WINDOW_HASH } from '../../shared/desktop.ts';
+import { ROOT } from '../installation.ts';
 import { PAGE_URL } from './page.ts';
 import { keepLoaded } from './revive.ts';
 
-function openWindow(preload: string, url: string, shape: BrowserWindowConstructorOptions): BrowserWindow {
+function openWindow(url: string, shape: BrowserWindowConstructorOptions): BrowserWindow {
   const window = new BrowserWindow({
     title: 'Allstop',
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#14171c' : '#f4f5f7',
@@ -12,7 +14,7 @@ function openWindow(preload: string, url: string, shape: BrowserWindowConstructo
     autoHideMenuBar: true,
     ...shape,
     webPreferences: {
-      preload,
+      preload: join(ROOT, 'out', 'preload', 'index.cjs'),
       sandbox: true,
       contextIsolation: true,
       nodeIntegration: false,
@@ -25,17 +27,17 @@ function openWindow(preload: string, url: string, shape: BrowserWindowConstructo
   return window;
 }
 
-export function openConsoleWindow(preload: string): BrowserWindow {
-  return openWindow(preload, PAGE_URL, { width: 1440, height: 900, minWidth: 1024, minHeight: 640 });
+export function openConsoleWindow(): BrowserWindow {
+  return openWindow(PAGE_URL, { width: 1440, height: 900, minWidth: 1024, minHeight: 640 });
 }
 
 /** The stop button and the fleet's state, above every other window and on every workspace. */
-export function openStopWindow(preload: string): BrowserWindow {
+export function openStopWindow(): BrowserWindow {
   const { workArea } = screen.getPrimaryDisplay();
   // In the corner where it covers least of the console, with room for its frame.
   const place = { width: 300, height: 204, x: workArea.x + 100, y: workArea.y + workArea.height - 260 };
   const fixed = { resizable: false, minimizable: false, maximizable: false, fullscreenable: false };
-  const window = openWindow(preload, PAGE_URL + STOP_WINDOW_HASH, { ...place, ...fixed, useContentSize: true });
+  const window = openWindow(PAGE_URL + STOP_WINDOW_HASH, { ...place, ...fixed, useContentSize: true });
   window.removeMenu();
   window.setAlwaysOnTop(true, 'screen-saver');
   window.setVisibleOnAllWorkspaces(true, { visibleOnFullScreen: true });

@@ -11,6 +11,7 @@ import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Line, Text } from '../ui/Text.tsx';
 import { Rail } from './Rail.tsx';
+import { Screen } from './Screen.tsx';
 import { SCREENS } from './screens.ts';
 import { StatusBar } from './StatusBar.tsx';
 
@@ -46,7 +47,7 @@ function FailureBar(): ReactNode {
 export function App(): ReactNode {
   const screen = useSignal(currentScreen);
   const demo = useView((store) => store.summary?.mode === 'demo');
-  const { name, Screen } = SCREENS[screen];
+  const { name } = SCREENS[screen];
   return (
     <div className={demo ? 'app demo' : 'app'}>
       <header className="masthead">
@@ -68,7 +69,7 @@ export function App(): ReactNode {
       </div>
       <main>
         <ErrorBoundary key={screen} part={`The ${name} screen`}>
-          <Screen />
+          <Screen id={screen} />
         </ErrorBoundary>
         <ErrorBoundary part="The training menu">{demo && <TrainingPane />}</ErrorBoundary>
         <FailureBar />
