@@ -14,6 +14,7 @@ export class Inbox {
   readonly #receiver = opaque();
   readonly #sample = opaque();
   readonly #scratch = opaque();
+  readonly #copied: Sample[] = [];
 
   constructor(zenoh: ZenohC, lossless: boolean, capacity: number, maxBytes = MAX_PAYLOAD_BYTES) {
     this.#zenoh = zenoh;
@@ -31,8 +32,16 @@ export class Inbox {
   }
 
   take(): Sample | null {
-    const receive = this.#lossless ? this.#zenoh.fifoTryReceive : this.#zenoh.ringTryReceive;
-    return receive(this.#receiver, this.#sample) === Z_OK ? this.#consume() : null;
+    return this.#copied.shift() ?? this.#receive();
+  }
+
+  /** A sample that waits in Zenoh holds on to the whole 64 KiB buffer that it came in, and a copy does not. */
+  copyAhead(most: number): void {
+    for (let left = Math.min(most, this.#capacity - this.#copied.length); left > 0; left--) {
+      const sample = this.#receive();
+      if (!sample) return;
+      this.#copied.push(sample);
+    }
   }
 
   /** Holds one of libuv's four threads until a sample comes. Do not call `take` meanwhile. */
@@ -58,6 +67,11 @@ export class Inbox {
   /** Only once no subscription can still be using a lent copy. */
   closeSender(): void {
     this.#zenoh.closureDrop(this.#sender);
+  }
+
+  #receive(): Sample | null {
+    const receive = this.#lossless ? this.#zenoh.fifoTryReceive : this.#zenoh.ringTryReceive;
+    return receive(this.#receiver, this.#sample) === Z_OK ? this.#consume() : null;
   }
 
   #consume(): Sample {

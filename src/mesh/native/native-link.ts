@@ -5,7 +5,9 @@ import { Session } from './session.ts';
 import { zenohC } from './zenoh-c.ts';
 
 const WAKE_KEY = 'allstop/wake';
-const INBOX_CAPACITY = 8192;
+const CAPACITY = { lossless: 8192, latest: 2048, polled: 256 };
+/** About a millisecond's work. */
+const COPIED_AHEAD = 150;
 /** A flood is read in slices this long, so that a press never waits behind it. */
 const SLICE_MS = 2;
 /** Waking up costs an idle console more than reading does. */
@@ -59,9 +61,8 @@ export class NativeLink implements Link {
     this.#session = new Session(zenoh, options.config);
     this.wireId = this.#session.wireId;
     this.#routes = new RouteCache(this.#session);
-    const capacity = options.polled ? INBOX_CAPACITY / 32 : INBOX_CAPACITY;
-    this.#lossless = new Inbox(zenoh, true, capacity);
-    this.#latest = new Inbox(zenoh, false, capacity);
+    this.#lossless = new Inbox(zenoh, true, CAPACITY[options.polled ? 'polled' : 'lossless']);
+    this.#latest = new Inbox(zenoh, false, CAPACITY[options.polled ? 'polled' : 'latest']);
     try {
       for (const { key, delivery } of options.subscriptions) {
         this.#session.subscribe(key, delivery === 'lossless' ? this.#lossless : this.#latest, 'remote');
@@ -183,8 +184,10 @@ export class NativeLink implements Link {
   readonly #readLossless = (): void => {
     const emptied = this.#drain(this.#lossless);
     if (this.#closing) return;
-    if (!emptied) setImmediate(this.#readLossless);
-    else if (performance.now() < this.#busyUntil) setTimeout(this.#readLossless, BUSY.pollMs);
+    if (!emptied) {
+      this.#lossless.copyAhead(COPIED_AHEAD);
+      setImmediate(this.#readLossless);
+    } else if (performance.now() < this.#busyUntil) setTimeout(this.#readLossless, BUSY.pollMs);
     else this.#waitForSample();
   };
 
