@@ -1,4 +1,4 @@
-const NEWLINE = 0x0a;
+export const NEWLINE = 0x0a;
 
 /** Splits bytes into lines, without their newline. A line longer than the limit is never held, and comes as null. */
 export async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<(Buffer | null)[]> {

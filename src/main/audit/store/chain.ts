@@ -1,5 +1,6 @@
 import { Refusal } from '../../../shared/refusal.ts';
 import { toEntry, type Entry } from '../entry.ts';
+import { NEWLINE } from '../lines.ts';
 import type { ChainKey, Secrets } from '../secrets.ts';
 import type { Connection } from './database.ts';
 import { macWith, type Mac } from './mac.ts';
@@ -20,24 +21,50 @@ export const SIGNED_TEXT = `json_array(seq, key_id, ${AT}, ${SLOT}, kind, severi
 
 export const MAC_LENGTH = 64;
 const PAGE = 2000;
+const PAGE_BYTES = 32 * 1024 * 1024;
 
 /** Takes the values of `SIGNED_TEXT` in its order, then the MAC. */
 export const INSERT_RECORD = `INSERT INTO records (seq, key_id, position, kind, severity, peer, actor, incident, summary,
   wire_id, claimed_at, origin, detail, raw, mac)
   VALUES (?, ?, (? << ${SLOT_BITS}) + CAST(? AS INTEGER), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, unhex(?), unhex(?))`;
 
-/**
- * The next page of the chain. Each record is one string, its MAC and then the text that this covers, because crossing
- * from SQLite to JavaScript costs more than the hashing does.
- */
+/** The next page of the chain. Each record is one string, its MAC and then the text that this covers. */
 export function signedRows(connection: Connection, after: number, through = Infinity): string[] {
-  return connection
-    .statement(
-      `SELECT concat(iif(length(mac) = 32, ${MAC}, '${'0'.repeat(MAC_LENGTH)}'), ${SIGNED_TEXT})
-      FROM records INDEXED BY by_seq WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`,
-    )
-    .pluck()
-    .all(after, through) as string[];
+  const query = connection.statement(
+    `SELECT concat(iif(length(mac) = 32, ${MAC}, '${'0'.repeat(MAC_LENGTH)}'), ${SIGNED_TEXT})
+    FROM records INDEXED BY by_seq WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`,
+  );
+  const rows: string[] = [];
+  let size = 0;
+  for (const row of query.pluck().iterate(after, through) as Iterable<string>) {
+    rows.push(row);
+    if ((size += row.length) > PAGE_BYTES) break;
+  }
+  return rows;
+}
+
+/**
+ * The last link of the next page, if every record in it is in place and signed by this key. Null says nothing either
+ * way. The page comes as one piece, because bringing each record from SQLite costs as much as hashing it does.
+ */
+export function soundPageAfter(connection: Connection, after: Link, keyId: string, macOf: Mac): Link | null {
+  const page = connection.first<{ count: number; last: number | null; texts: Buffer; macs: Buffer }>(
+    `SELECT count(*) AS count, max(seq) AS last, CAST(group_concat(${SIGNED_TEXT}, char(10)) AS BLOB) AS texts,
+      CAST(group_concat(mac, '') AS BLOB) AS macs
+    FROM records INDEXED BY by_seq WHERE seq > @seq AND seq <= @seq + ${PAGE} AND key_id = @keyId AND length(mac) = 32
+    AND coalesce(octet_length(detail), 0) + 2 * coalesce(length(raw), 0) < ${Math.floor(PAGE_BYTES / PAGE)}`,
+    { seq: after.seq, keyId },
+  );
+  if (!page || page.last !== after.seq + page.count) return null;
+  const { texts } = page;
+  const macs: string[] = [];
+  let { mac } = after;
+  for (let start = 0, end: number; start < texts.length; start = end + 1) {
+    end = texts.indexOf(NEWLINE, start);
+    if (end < 0) end = texts.length;
+    macs.push((mac = macOf(mac, new Uint8Array(texts.buffer, texts.byteOffset + start, end - start))));
+  }
+  return macs.join('') === page.macs.toString('hex') ? { seq: page.last, mac } : null;
 }
 
 export function headOf(connection: Connection): (Link & { keyId: string }) | undefined {

@@ -18,7 +18,10 @@ test('is HMAC-SHA256 for any key, and for texts of any length in any order', asy
   await fc.assert(
     fc.property(secret, links, (key, inputs) => {
       const macOf = macWith(key);
-      for (const input of inputs) expect(macOf(...input)).toBe(reference(key, ...input));
+      for (const [previous, text] of inputs) {
+        for (const signed of [text, Buffer.from(text)])
+          expect(macOf(previous, signed)).toBe(reference(key, previous, text));
+      }
     }),
     { seed: 1, numRuns: 300 },
   );

@@ -4,8 +4,8 @@ const BLOCK = 64;
 const DIGEST = 32;
 const ROOM = 16 * 1024;
 
-/** A record's MAC, in hexadecimal. */
-export type Mac = (previousMac: string, signedText: string) => string;
+/** A record's MAC, in hexadecimal. Bytes stand for the text's UTF-8. */
+export type Mac = (previousMac: string, signedText: string | Uint8Array) => string;
 
 /**
  * HMAC-SHA256 as RFC 2104 defines it, with the key padded once. `createHmac` gives the same, but makes a native
@@ -24,8 +24,12 @@ export function macWith(secret: string): Mac {
     const most = 3 * (previousMac.length + signedText.length);
     const inner = most > ROOM ? padded(0x36, most) : usual;
     let end = BLOCK + inner.write(previousMac, BLOCK);
-    end += inner.write(signedText, end);
-    outer.write(hash('sha256', inner.subarray(0, end), 'binary'), BLOCK, 'binary');
+    if (typeof signedText === 'string') end += inner.write(signedText, end);
+    else {
+      inner.set(signedText, end);
+      end += signedText.length;
+    }
+    outer.write(hash('sha256', new Uint8Array(inner.buffer, 0, end), 'binary'), BLOCK, 'binary');
     return hash('sha256', outer);
   };
 }

@@ -3,7 +3,7 @@ import type { Problem } from '../../../shared/history-jobs.ts';
 import { openArchive, pagesOf } from '../archive/file.ts';
 import type { JobContext } from '../job-context.ts';
 import type { Secrets } from '../secrets.ts';
-import { CHAIN_START, headOf, MAC_LENGTH, signedRows, type Link } from '../store/chain.ts';
+import { CHAIN_START, headOf, MAC_LENGTH, signedRows, soundPageAfter, type Link } from '../store/chain.ts';
 import type { Connection } from '../store/database.ts';
 import { macWith, type Mac } from '../store/mac.ts';
 import { firstLiveSeq, sealOf } from '../store/seals.ts';
@@ -15,7 +15,7 @@ export class Links {
   readonly problems: Problem[] = [];
   /** Its MAC is null after records that could not be read, and the next link is then taken unchecked. */
   previous: { seq: number; mac: string | null };
-  /** Hears of each record passed. */
+  /** Hears of each record given to `take`. */
   onLink: (link: Link) => void = () => undefined;
   readonly #secrets: Secrets;
   readonly #usedKeys = new Set<string>();
@@ -47,6 +47,20 @@ export class Links {
       this.previous = link;
       this.onLink(link);
     }
+  }
+
+  /** Takes the next page of the live records, and returns how many it held. */
+  async takePage(connection: Connection): Promise<number> {
+    const { seq, mac } = this.previous;
+    const [keyId, macOf] = [this.#keyId, this.#macOf];
+    const last = mac !== null && keyId !== undefined && macOf && soundPageAfter(connection, { seq, mac }, keyId, macOf);
+    if (last) {
+      this.previous = last;
+      return last.seq - seq;
+    }
+    const rows = signedRows(connection, seq);
+    await this.take(rows);
+    return rows.length;
   }
 
   /** Passes over records that are out of reach, among which the key may have changed. */
@@ -116,11 +130,10 @@ export async function checkLinks(connection: Connection, context: JobContext, wa
 
   const archived = links.previous.seq;
   let walked = 0;
-  for (let rows; links.problems.length < MAX_PROBLEMS && (rows = signedRows(connection, links.previous.seq)).length;) {
-    step('Checking the chain', archived + walked, total);
-    await links.take(rows);
-    walked += rows.length;
-    if (!Number.isSafeInteger(links.previous.seq)) break;
+  while (links.problems.length < MAX_PROBLEMS && Number.isSafeInteger(links.previous.seq)) {
+    const taken = await links.takePage(connection);
+    if (taken === 0) break;
+    step('Checking the chain', archived + (walked += taken), total);
   }
 
   const stored = connection.number('SELECT count(*) FROM records NOT INDEXED') ?? 0;

@@ -4,10 +4,15 @@ import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Witness } from '../../../mesh/witness/witness.ts';
 import { Refusal } from '../../../shared/refusal.ts';
+import { openKeyStore } from '../../keys/open-key-store.ts';
 import { historyPaths } from '../paths.ts';
+import { secretsIn } from '../secrets.ts';
+import { CHAIN_START, headOf, MAC_LENGTH, signedRows, soundPageAfter } from '../store/chain.ts';
 import { openForWriting } from '../store/database.ts';
+import { macWith } from '../store/mac.ts';
 import { find, note, open, scratchDir, START, tamper, write } from '../testing/fixtures.ts';
 import { checkIndexes } from './indexes.ts';
+import { Links } from './links.ts';
 
 const records = (count, word = 'event') =>
   Array.from({ length: count }, (_, index) =>
@@ -79,7 +84,7 @@ describe('names the first bad record', () => {
   const edits = ['kind', 'severity', 'peer', 'actor', 'incident', 'summary', 'wire_id', 'origin', 'detail'].map(
     (column) => `${column} = 'x'`,
   );
-  test.each([
+  const cases = [
     ...[
       ...edits,
       'claimed_at = 1',
@@ -121,7 +126,38 @@ describe('names the first bad record', () => {
     ],
     ['a cut tail', 'DELETE FROM records WHERE seq > 7', 8],
     ['an emptied table', 'DELETE FROM records', 1],
-  ])('%s', async (_, sql, firstBadSeq) => {
+  ];
+
+  test('in a page that is checked as a whole, just as in one that is checked record by record', async () => {
+    const dir = await tenRecords();
+    const secrets = secretsIn(openKeyStore(dir, { ALLSTOP_KEY_STORE: 'file' }));
+    const connection = openForWriting(historyPaths(dir).database);
+    onTestFinished(() => connection.database.close());
+    const key = await secrets.chainKey(headOf(connection).keyId);
+    const second = { seq: 2, mac: signedRows(connection, 1)[0].slice(0, MAC_LENGTH) };
+    expect(soundPageAfter(connection, second, key.id, macWith(key.secret))).toEqual({
+      seq: 10,
+      mac: headOf(connection).mac,
+    });
+    async function problems(pages) {
+      const links = new Links(secrets, CHAIN_START);
+      await links.take(signedRows(connection, 0, pages ? 2 : Infinity));
+      while (pages && (await links.takePage(connection)) > 0);
+      return [links.problems, links.previous];
+    }
+    const shifted = `UPDATE records SET mac = unhex(hex(mac) || (SELECT substr(hex(mac), 1, 2) FROM records WHERE seq = 5)) WHERE seq = 4;
+      UPDATE records SET mac = substr(mac, 2) WHERE seq = 5`;
+    const atTheEnd = ["key_id = 'x'", "mac = x''", 'raw = zeroblob(100000)', 'seq = 11'].map(
+      (edit) => `UPDATE records SET ${edit} WHERE seq = 10`,
+    );
+    for (const sql of [...cases.map(([, edit]) => edit), shifted, ...atTheEnd]) {
+      connection.database.exec(`BEGIN; DROP TRIGGER no_update; DROP TRIGGER no_delete; ${sql}`);
+      expect(await problems(true), sql).toEqual(await problems(false));
+      connection.database.exec('ROLLBACK');
+    }
+  });
+
+  test.each(cases)('%s', async (_, sql, firstBadSeq) => {
     const dir = await tenRecords();
     tamper(dir, sql);
     const onTampered = vi.fn();
@@ -305,6 +341,19 @@ test('only a witness catches a history rewritten by someone who holds the keys',
     headline: expect.stringContaining('held by arm-1'),
   });
   await witness.close();
+});
+
+test('a long history verifies across a rotation and large records, and an edit deep in it is named', async () => {
+  const dir = scratchDir();
+  await write(dir, records(4500));
+  const history = open(dir);
+  await history.actions.rotateHistoryKey();
+  for (let index = 0; index < 20; index++) history.record(note('large', { raw: Buffer.alloc(1 << 20, index) }));
+  for (const record of records(4500)) history.record(record);
+  await history.close();
+  expect(await verify(dir)).toMatchObject({ verdict: 'intact', records: 9021 });
+  tamper(dir, "UPDATE records SET wire_id = 'x' WHERE seq = 8000");
+  expect(await verify(dir)).toMatchObject({ verdict: 'broken', firstBadSeq: 8000 });
 });
 
 test('records verify across key rotations', async () => {
