@@ -6,20 +6,7 @@ import { facets, record, search } from './read/records.ts';
 import { openForReading, type Connection } from './store/database.ts';
 import { serve } from './thread.ts';
 
-/** A page crosses between threads sooner as one text than as objects, and takes less of the console's thread. */
-const searchAsJson = (...input: Parameters<typeof search>): string => JSON.stringify(search(...input));
-
-const queries = {
-  searchAsJson,
-  record,
-  histogram,
-  facets,
-  gaps,
-  listIncidents,
-  findIncident,
-  incidentDetail,
-  attachments,
-};
+const queries = { search, record, histogram, facets, gaps, listIncidents, findIncident, incidentDetail, attachments };
 
 export type Reader = {
   [Name in keyof typeof queries]: (input: Parameters<(typeof queries)[Name]>[1]) => ReturnType<(typeof queries)[Name]>;

@@ -71,8 +71,7 @@ export function openHistory(options: HistoryOptions): History {
   }
 
   const actions: HistoryHandlers = {
-    searchHistory: async (query) =>
-      JSON.parse(await read((reader) => reader.searchAsJson(query))) as HistoryResults['searchHistory'],
+    searchHistory: (query) => read((reader) => reader.search(query)),
     historyRecord: (query) => read((reader) => reader.record(query)),
     historyHistogram: (query) => read((reader) => reader.histogram(query), readers.count),
     historyFacets: () => read((reader) => reader.facets(undefined), readers.count),

@@ -9,7 +9,7 @@ import { AT } from '../store/schema.ts';
 import { distinct, rangeOf, select, type Route, type Selection } from './selection.ts';
 
 /** How many candidates are tested one by one: at first for each record that a page holds, and then in all. */
-const [CANDIDATES_A_ROW, MOST_CANDIDATES] = [10, 20_000];
+const [CANDIDATES_A_ROW, MOST_CANDIDATES] = [6, 20_000];
 
 export const LIST_COLUMNS = `seq, ${AT} AS at, records.kind, records.severity, records.peer, records.actor,
   records.incident, records.summary`;

@@ -147,18 +147,21 @@ export function select(connection: Connection, filter: HistoryFilter, afterSeq?:
 const isAllowed = (table: string, [column, allowed]: Facet): string =>
   `${table}.${column} IN (${placeholders(allowed)})`;
 
-/** The other facets are tested in their own indexes, which is far quicker than fetching each candidate's record. */
+/** Another facet with one value is tested in its own index, which is far quicker than fetching each candidate. */
 function routeBy(leading: Facet, facets: Facet[], rest: { conditions: string[]; values: unknown[] }): Route {
   const source = `records INDEXED BY by_${leading[0]}`;
   const others = facets.filter((facet) => facet !== leading);
-  const inIndex = (facet: Facet): string => `(SELECT 1 FROM records AS other INDEXED BY by_${facet[0]}
-    WHERE ${isAllowed('other', facet)} AND other.position = records.position)`;
+  const test = (facet: Facet): string =>
+    facet[1].length > 1
+      ? isAllowed('records', facet)
+      : `(SELECT 1 FROM records AS other INDEXED BY by_${facet[0]}
+        WHERE ${isAllowed('other', facet)} AND other.position = records.position)`;
   return {
     candidates: within(source, [isAllowed('records', leading)], leading[1]),
     matches: () =>
       within(
         source,
-        [isAllowed('records', leading), ...others.map(inIndex), ...rest.conditions],
+        [isAllowed('records', leading), ...others.map(test), ...rest.conditions],
         [...[leading, ...others].flatMap(([, allowed]) => allowed), ...rest.values],
       ),
   };
