@@ -124,7 +124,7 @@ export function AlarmDetail({ alarm }: { alarm: Alarm }): ReactNode {
           </h2>
           <span className="tag push">{stateOf(alarm)}</span>
         </div>
-        <Facts facts={factsOf(alarm).flatMap(([label, text]) => (text ? { label, value: <Text>{text}</Text> } : []))} />
+        <Facts facts={factsOf(alarm).flatMap(([label, text]) => (text ? { label, value: text } : []))} />
         {alarm.evidence.length > 0 && <EvidenceTable evidence={alarm.evidence} />}
       </Scroller>
       <Handling alarm={alarm} />

@@ -29,7 +29,7 @@ function AlarmRow({ alarm, open }: { alarm: Alarm; open: boolean }): ReactNode {
       <Line className="alarm-title">{titleOf(alarm)}</Line>
       <span className="sub">{alarm.count > 1 && countOf(alarm.count, 'time')}</span>
       <Line className="muted">{alarm.latest}</Line>
-      <span className="sub line alarm-times">
+      <span className="sub line">
         {stateOf(alarm)}
         {alarm.shelved && ` until ${formatTime(alarm.shelved.until)}`} ·{' '}
         {first === last ? first : `first ${first} · last ${last}`}

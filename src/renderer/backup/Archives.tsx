@@ -9,8 +9,6 @@ import { Table } from '../ui/layout.tsx';
 import { Failure, Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 
-const readArchives = (): ReturnType<typeof bridge.listArchives> => bridge.listArchives();
-
 function archive(values: FormData): ReturnType<typeof bridge.archiveHistory> {
   const folder = textOf(values, 'folder').trim();
   // With a time but no zone, the date is read as local.
@@ -19,7 +17,7 @@ function archive(values: FormData): ReturnType<typeof bridge.archiveHistory> {
 }
 
 export function Archives(): ReactNode {
-  const { value: archives, error, refresh } = useQuery(readArchives);
+  const { value: archives, error, refresh } = useQuery(bridge.listArchives);
   return (
     <details>
       <summary>Archive old history</summary>

@@ -21,7 +21,6 @@ import { Archives } from './Archives.tsx';
 import { LostMachine } from './LostMachine.tsx';
 
 const POLL_MS = 1000;
-const readStatus = (): ReturnType<typeof bridge.backupStatus> => bridge.backupStatus();
 
 function setUp(values: FormData): ReturnType<typeof bridge.setUpBackups> {
   const passphrase = textOf(values, 'passphrase');
@@ -41,14 +40,14 @@ function Standing({ status }: { status: BackupStatus }): ReactNode {
     <>
       {[...(problem === null ? [] : [problem]), ...problemsOfOthers(status)].map((text) => (
         <Notice key={text} tone="medium">
-          <Text>{text}</Text>
+          {text}
         </Notice>
       ))}
       {settings ? (
         <>
           <Facts
             facts={[
-              { label: 'Folder', value: <Text>{settings.folder}</Text> },
+              { label: 'Folder', value: settings.folder },
               { label: 'Schedule', value: `Every ${countOf(settings.everyHours, 'hour')}, keeping ${settings.keep}` },
               { label: 'Last', value: last ? describe(last) : 'None' },
               { label: 'Next', value: nextAt === null ? 'None' : formatTime(nextAt) },
@@ -141,7 +140,7 @@ function Restore(): ReactNode {
 
 /** A new machine opens on the demo or with no fleet, and all that it needs then is to restore. */
 export function BackupCard({ demo }: { demo: boolean }): ReactNode {
-  const { value: status, error } = useQuery(readStatus, POLL_MS);
+  const { value: status, error } = useQuery(bridge.backupStatus, POLL_MS);
   const unconfigured = useView((store) => store.summary?.mode === 'unconfigured');
   const isNew = demo || (unconfigured && !status?.settings);
   return (

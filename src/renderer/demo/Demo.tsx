@@ -9,7 +9,6 @@ import { Pane } from '../ui/layout.tsx';
 import { Failure, Outcome } from '../ui/Notice.tsx';
 
 const trainingOpen = new Signal(false);
-const listScenarios = (): ReturnType<typeof bridge.demoScenarios> => bridge.demoScenarios();
 
 function toggleTraining(): void {
   trainingOpen.set(!trainingOpen.get());
@@ -57,7 +56,7 @@ function Scenario({ scenario: { id, title, description } }: { scenario: DemoScen
 }
 
 function Scenarios(): ReactNode {
-  const scenarios = useQuery(listScenarios);
+  const scenarios = useQuery(bridge.demoScenarios);
   return (
     <Pane title="Training" onClose={toggleTraining}>
       <p className="muted">Stage a fault on the simulated fleet, then handle it as you would on shift.</p>

@@ -65,7 +65,7 @@ function Readings({ id }: { id: string }): ReactNode {
         <TrendChart key={series.name} trend={{ times: health.times, series: [series] }} height={64} />
       ))}
       <h3>Facts</h3>
-      <Facts facts={facts.map(({ label, value }) => ({ label: plainText(label), value: <Text>{value}</Text> }))} />
+      <Facts facts={facts.map(({ label, value }) => ({ label: plainText(label), value }))} />
     </>
   );
 }
@@ -109,7 +109,7 @@ export function PeerPane({ id, onClose }: { id: string; onClose: () => void }): 
           <PeerHolds row={row} />
           {row.warnings.map((sentence) => (
             <Notice key={sentence} tone="medium">
-              <Text>{sentence}</Text>
+              {sentence}
             </Notice>
           ))}
           {row.stop && <StopEvidence stop={row.stop} />}
@@ -121,7 +121,7 @@ export function PeerPane({ id, onClose }: { id: string; onClose: () => void }): 
               Type: row.type,
               Host: row.host,
               Task: row.task,
-            }).flatMap(([label, text]) => (text ? { label, value: <Text>{text}</Text> } : []))}
+            }).flatMap(([label, text]) => (text ? { label, value: text } : []))}
           />
           {live && inContact && <AgentSummary peer={id} />}
           {live && inContact && <Readings id={id} />}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { PeerRow, PeerStop } from '../../shared/fleet.ts';
+import type { PeerResume, PeerRow, PeerStop } from '../../shared/fleet.ts';
 import { countOf, plainText } from '../../shared/plain-text.ts';
 import { HOLD_STATE, holdOf } from '../roster/hold-looks.ts';
 import { formatDuration, formatNumber } from '../ui/format.ts';
@@ -95,7 +95,10 @@ export function StopCell({ row }: { row: PeerRow }): ReactNode {
       </>
     );
   }
-  if (!resume) return <span className="muted">–</span>;
+  return resume ? <ResumeCell resume={resume} /> : <span className="muted">–</span>;
+}
+
+export function ResumeCell({ resume }: { resume: PeerResume }): ReactNode {
   return (
     <>
       <Status look={RESUME_STATE[resume.state]} />

@@ -12,7 +12,6 @@ import { Text } from '../ui/Text.tsx';
 import { Task } from './task.ts';
 import { TaskView } from './TaskView.tsx';
 import { download, save } from './transfer.ts';
-import { askKeys } from './VerifyPane.tsx';
 
 const FORMATS: Record<ExportFormat, [name: string, use: string]> = {
   jsonl: ['JSON Lines', 'For scripts. One record a line, with its raw bytes.'],
@@ -34,7 +33,7 @@ function exportRecords(format: ExportFormat, filter: HistoryFilter): void {
 }
 
 function BundleKey(): ReactNode {
-  const { value: keys, error } = useQuery(askKeys);
+  const { value: keys, error } = useQuery(bridge.historyKeys);
   return (
     <>
       <p>Whoever checks the bundle needs this public key. Send it to them by another way.</p>

@@ -7,7 +7,6 @@ import { useQuery } from '../state/actions.ts';
 import { changeFilter, historyFilter, isFiltered, NO_FILTER } from './browsing.ts';
 
 const FACETS_MS = 5000;
-const askFacets = (): ReturnType<typeof bridge.historyFacets> => bridge.historyFacets();
 const SEVERITY_CHOICES = [...SEVERITIES, 'warning or critical'];
 
 interface PickProps {
@@ -33,7 +32,7 @@ function Pick({ label, value = '', choices, onPick }: PickProps): ReactNode {
 }
 
 export const Filters = memo(function Filters({ filter }: { filter: HistoryFilter }): ReactNode {
-  const { peers = [], actors = [], kinds = [] } = useQuery(askFacets, FACETS_MS).value ?? {};
+  const { peers = [], actors = [], kinds = [] } = useQuery(bridge.historyFacets, FACETS_MS).value ?? {};
   return (
     <>
       <Pick label="Peer" value={filter.peer} choices={peers} onPick={(peer) => changeFilter({ peer })} />

@@ -3,17 +3,17 @@ import type { ReactNode } from 'react';
 import type { ImportReport } from '../../shared/history-jobs.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { bridge } from '../bridge.ts';
-import { useAction, useQuery } from '../state/actions.ts';
+import { useQuery } from '../state/actions.ts';
 import { Signal, useSignal } from '../state/signal.ts';
-import { Field, Form, textOf } from '../ui/forms.tsx';
+import { ActionForm } from '../ui/ActionForm.tsx';
+import { Field, textOf } from '../ui/forms.tsx';
 import { Pane } from '../ui/layout.tsx';
-import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
+import { Failure, Notice } from '../ui/Notice.tsx';
 import { Line, Text } from '../ui/Text.tsx';
 import { browse, historyPane } from './browsing.ts';
 import { Task } from './task.ts';
 import { TaskView, VerdictLine } from './TaskView.tsx';
 import { upload } from './transfer.ts';
-import { askKeys } from './VerifyPane.tsx';
 
 const importing = new Task<'import'>();
 const chosenLogs = new Signal<File[]>([]);
@@ -34,36 +34,23 @@ function importLogs(): void {
 }
 
 function FleetKey(): ReactNode {
-  const { value: keys, error, refresh } = useQuery(askKeys);
-  const saving = useAction();
+  const { value: keys, error, refresh } = useQuery(bridge.historyKeys);
   if (!keys) return <Failure error={error} />;
   if (keys.fleetKey === 'environment')
     return <Notice>Signatures are checked with STRANDS_MESH_AUDIT_PSK from the environment.</Notice>;
   return (
-    <Form
-      onSubmit={(values, form) =>
-        saving.run(
-          () => bridge.setFleetAuditKey({ key: textOf(values, 'key') }),
-          () => {
-            form.reset();
-            refresh();
-          },
-        )
-      }
+    <ActionForm
+      act={(values) => bridge.setFleetAuditKey({ key: textOf(values, 'key') })}
+      field={<Field label="Fleet key (STRANDS_MESH_AUDIT_PSK)" name="key" type="password" required maxLength={1024} />}
+      submit="Store the key"
+      onDone={refresh}
     >
       {keys.fleetKey === 'stored' ? (
         <Notice>Signatures are checked with the stored fleet key.</Notice>
       ) : (
         <Notice tone="medium">Store the fleet key first. Rows imported without it stay marked as unchecked.</Notice>
       )}
-      <div className="field-and-button">
-        <Field label="Fleet key (STRANDS_MESH_AUDIT_PSK)" name="key" type="password" required maxLength={1024} />
-        <button type="submit" className="button" disabled={saving.pending}>
-          Store the key
-        </button>
-      </div>
-      <Outcome reply={saving.reply} />
-    </Form>
+    </ActionForm>
   );
 }
 

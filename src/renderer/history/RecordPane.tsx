@@ -46,16 +46,15 @@ function claim({ at, claimedAt, source }: RecordDetail): ReactNode {
 function Contents({ record }: { record: RecordDetail }): ReactNode {
   const { kind, peer, actor, wireId, incident, source, detail, rawBase64 } = record;
   const raw = rawBase64 === null ? null : fromBase64(rawBase64);
-  const text = (value: string | null): ReactNode => value !== null && <Text>{value}</Text>;
   const facts = {
     [source === 'imported' || source === 'merged' ? 'Logged' : raw ? 'Received' : 'Recorded']: formatExactTime(
       record.at,
     ),
     'Sender claims': claim(record),
-    Kind: text(kind),
-    Peer: text(peer),
-    By: text(actor),
-    'Zenoh id': text(wireId),
+    Kind: kind,
+    Peer: peer,
+    By: actor,
+    'Zenoh id': wireId,
     Incident: incident !== null && (
       <button type="button" className="link" onClick={() => openIncident(incident)}>
         Open the incident

@@ -17,8 +17,6 @@ import { Upkeep } from './Upkeep.tsx';
 const verifying = new Task<'verify'>();
 const checkingBundle = new Task<'verify-bundle'>();
 
-export const askKeys = (): ReturnType<typeof bridge.historyKeys> => bridge.historyKeys();
-
 function verify(): void {
   verifying.start(async ({ job }) => (await job(bridge.verifyHistory())).result);
 }
@@ -95,7 +93,7 @@ function BundleCheck(): ReactNode {
 }
 
 export function VerifyPane({ onClose }: { onClose: () => void }): ReactNode {
-  const { value: keys, error, refresh } = useQuery(askKeys);
+  const { value: keys, error, refresh } = useQuery(bridge.historyKeys);
   return (
     <Pane title="Verify" onClose={onClose}>
       <p className="muted">

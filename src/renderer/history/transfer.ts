@@ -16,7 +16,9 @@ export async function valueOf<Value>(pending: Promise<Reply<Value>>): Promise<Va
 }
 
 export function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const text = atob(base64);
+  // Not `Uint8Array.from`, whose iterator makes a string of every byte.
+  return new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
 }
 
 export function toBase64(piece: Blob): Promise<string> {

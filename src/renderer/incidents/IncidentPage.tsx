@@ -9,11 +9,12 @@ import { ExportPane } from '../history/ExportPane.tsx';
 import { RecordPane } from '../history/RecordPane.tsx';
 import { Playback } from '../playback/Playback.tsx';
 import { useRecording } from '../playback/use-recording.ts';
-import { useAction, useQuery } from '../state/actions.ts';
+import { useQuery } from '../state/actions.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { formatExactTime } from '../ui/format.ts';
-import { Field, Form, SearchBox, textOf } from '../ui/forms.tsx';
+import { Field, SearchBox, textOf } from '../ui/forms.tsx';
 import { Card, Scroller, Toolbar } from '../ui/layout.tsx';
-import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
+import { Failure, Notice } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 import { Lanes } from './Lanes.tsx';
 import { MergePane } from './MergePane.tsx';
@@ -26,7 +27,6 @@ import { Events, Timeline } from './Timeline.tsx';
 const REFRESH_MS = 2000;
 
 function Notes({ incident, onAdded }: { incident: IncidentDetail; onAdded: () => void }): ReactNode {
-  const adding = useAction();
   return (
     <Card title="Notes">
       {incident.notes.map(({ seq, at, actor, summary }) => (
@@ -37,25 +37,14 @@ function Notes({ incident, onAdded }: { incident: IncidentDetail; onAdded: () =>
           </small>
         </p>
       ))}
-      <Form
-        onSubmit={(values, form) =>
-          adding.run(
-            () => bridge.addIncidentNote({ incident: incident.id, text: textOf(values, 'text') }),
-            () => {
-              form.reset();
-              onAdded();
-            },
-          )
-        }
-      >
-        <div className="field-and-button">
+      <ActionForm
+        act={(values) => bridge.addIncidentNote({ incident: incident.id, text: textOf(values, 'text') })}
+        field={
           <Field label="New note" name="text" placeholder="It cannot be edited or removed" required maxLength={2000} />
-          <button type="submit" className="button" disabled={adding.pending}>
-            Add the note
-          </button>
-        </div>
-        <Outcome reply={adding.reply} />
-      </Form>
+        }
+        submit="Add the note"
+        onDone={onAdded}
+      />
     </Card>
   );
 }

@@ -55,7 +55,7 @@ export function Timeline({ incident: { milestones, merged, merges, openedAt }, o
     <Card title="What happened">
       {merges.map((merge) => (
         <Notice key={merge.seq} tone={merge.doubts.length > 0 ? 'medium' : 'normal'}>
-          <Text>{describeMerge(merge)}</Text>
+          {describeMerge(merge)}
         </Notice>
       ))}
       <Events records={records} openedAt={openedAt} onOpen={onOpen} />

@@ -14,7 +14,6 @@ import { Status } from '../ui/Status.tsx';
 import { Age, Text } from '../ui/Text.tsx';
 import { Consoles, Mesh } from './mesh-cards.tsx';
 
-const checkReadiness = (): ReturnType<typeof bridge.checkReadiness> => bridge.checkReadiness();
 const signed = new Intl.NumberFormat('en-US', {
   signDisplay: 'exceptZero',
   minimumFractionDigits: 1,
@@ -93,7 +92,7 @@ function Checks({ checks }: Pick<Readiness, 'checks'>): ReactNode {
 }
 
 export function ReadinessScreen(): ReactNode {
-  const { value, error, pending, refresh } = useQuery(checkReadiness);
+  const { value, error, pending, refresh } = useQuery(bridge.checkReadiness);
   const readiness = useView((store) => store.contact === 'live') ? value : null;
   return (
     <div className="screen">

@@ -47,7 +47,7 @@ export function Mesh(): ReactNode {
   };
   return (
     <Card title="Mesh">
-      <Facts facts={Object.entries(facts).map(([label, text]) => ({ label, value: <Text>{text}</Text> }))} />
+      <Facts facts={Object.entries(facts).map(([label, text]) => ({ label, value: text }))} />
     </Card>
   );
 }

@@ -6,11 +6,9 @@ import { Copyable } from '../ui/forms.tsx';
 import { Notice, Outcome } from '../ui/Notice.tsx';
 import { Text } from '../ui/Text.tsx';
 
-const askSettings = (): ReturnType<typeof bridge.settings> => bridge.settings();
-
 /** The line that an operator pastes on the peer. */
 export function EnrolLine({ peer }: { peer: string }): ReactNode {
-  const key = useQuery(askSettings).value?.operatorPublicKey;
+  const key = useQuery(bridge.settings).value?.operatorPublicKey;
   return key && <Copyable name="the enrolment line" text={`allstop agent enrol --id ${peer} --admin=${key}`} />;
 }
 
@@ -59,7 +57,7 @@ export function AgentNotices({ agent }: { agent: AgentView }): ReactNode {
       )}
       {warnings.map((sentence) => (
         <Notice key={sentence} tone="medium">
-          <Text>{sentence}</Text>
+          {sentence}
         </Notice>
       ))}
     </div>

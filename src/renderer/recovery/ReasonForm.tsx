@@ -12,7 +12,7 @@ interface Props {
 export function ReasonForm({ label, disabled, onSubmit }: Props): ReactNode {
   return (
     <Form onSubmit={(values) => onSubmit(textOf(values, 'reason'))}>
-      <div className="reason-form">
+      <div className="field-and-button">
         <Field
           label="Reason"
           name="reason"

@@ -26,7 +26,7 @@ function OwnedRun({ agent, run }: { agent: AgentView; run: RunStatus }): ReactNo
     <div className="run padded">
       <Facts
         facts={[
-          { label: 'State', value: <Text>{run.detail || 'Not started.'}</Text> },
+          { label: 'State', value: run.detail || 'Not started.' },
           { label: 'Since', value: run.since === null ? '–' : formatTime(run.since) },
           { label: 'Command', value: <code>{value ? <Text>{value.command}</Text> : '–'}</code> },
         ]}

@@ -56,8 +56,8 @@ export function AgentSummary({ peer }: { peer: string }): ReactNode {
   const agent = useAgent(peer);
   if (!agent) return null;
   const facts = [
-    agent.run && { label: 'Run', value: <Text>{agent.run.detail || 'Not started.'}</Text> },
-    agent.versioningOff !== null && { label: 'Why', value: <Text>{agent.versioningOff}</Text> },
+    agent.run && { label: 'Run', value: agent.run.detail || 'Not started.' },
+    agent.versioningOff !== null && { label: 'Why', value: agent.versioningOff },
     agent.notCovered.count > 0 && { label: 'Not covered', value: <PathList notes={agent.notCovered} /> },
   ].filter((fact) => fact !== null && fact !== false);
   return (

@@ -8,7 +8,6 @@ import { Holder } from '../stop/Holder.tsx';
 import { Choice, Field, Form } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Notice, Outcome } from '../ui/Notice.tsx';
-import { Text } from '../ui/Text.tsx';
 
 export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: string | null }): ReactNode {
   const shift = useShift();
@@ -64,16 +63,8 @@ export function ResumeForm({ held, blocked }: { held: HeldStop[]; blocked: strin
         >
           The cause of the stop is dealt with, and people are clear of these peers.
         </Choice>
-        {blocked !== null && (
-          <Notice tone="medium">
-            <Text>{blocked}</Text>
-          </Notice>
-        )}
-        {mustAsk && shift.requestEnded !== null && (
-          <Notice>
-            <Text>{shift.requestEnded}</Text>
-          </Notice>
-        )}
+        {blocked !== null && <Notice tone="medium">{blocked}</Notice>}
+        {mustAsk && shift.requestEnded !== null && <Notice>{shift.requestEnded}</Notice>}
         <Outcome reply={resuming.reply} />
         <div className="row">
           <button

@@ -3,15 +3,15 @@ import { memo, useMemo, type ReactNode } from 'react';
 import type { PeerRow } from '../../shared/fleet.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import type { ResumeOutcome, ResumeStatus } from '../../shared/safety.ts';
-import { StopCell } from '../fleet/cells.tsx';
+import { ResumeCell, StopCell } from '../fleet/cells.tsx';
 import { inNameOrder, isException } from '../fleet/query.ts';
 import { OwnRequest, RequestsToApprove } from '../shift/Approvals.tsx';
 import { SignInCard } from '../shift/parts.tsx';
 import { useSummary, useView } from '../state/hooks.ts';
-import { formatDuration, formatTime } from '../ui/format.ts';
+import { formatTime } from '../ui/format.ts';
 import { Card, Empty, Facts, Scroller, Toolbar } from '../ui/layout.tsx';
 import { LongTable } from '../ui/LongTable.tsx';
-import { danger, fine, LOCKOUT, RESUME_STATE, waiting, warning } from '../ui/looks.ts';
+import { danger, fine, LOCKOUT, waiting, warning } from '../ui/looks.ts';
 import { Status, type Look } from '../ui/Status.tsx';
 import { Text } from '../ui/Text.tsx';
 import { ResumeForm } from './ResumeForm.tsx';
@@ -38,8 +38,8 @@ function Result({ resume }: { resume: ResumeStatus }): ReactNode {
       )}
       <Facts
         facts={[
-          { label: 'By', value: <Text>{`${resume.by} at ${formatTime(resume.at)}`}</Text> },
-          { label: 'Reason', value: <Text>{resume.reason || 'None given'}</Text> },
+          { label: 'By', value: `${resume.by} at ${formatTime(resume.at)}` },
+          { label: 'Reason', value: resume.reason || 'None given' },
         ]}
       />
     </Card>
@@ -47,7 +47,6 @@ function Result({ resume }: { resume: ResumeStatus }): ReactNode {
 }
 
 const PeerResult = memo(function PeerResult({ row }: { row: PeerRow }): ReactNode {
-  const { resume } = row;
   return (
     <tr>
       <th scope="row">
@@ -56,18 +55,7 @@ const PeerResult = memo(function PeerResult({ row }: { row: PeerRow }): ReactNod
       <td>
         <Status look={LOCKOUT[row.lockout]} />
       </td>
-      <td>
-        {resume ? (
-          <>
-            <Status look={RESUME_STATE[resume.state]} />
-            <span className="sub line">
-              <Text>{resume.releasedMs === null ? resume.detail : `in ${formatDuration(resume.releasedMs)}`}</Text>
-            </span>
-          </>
-        ) : (
-          <StopCell row={row} />
-        )}
-      </td>
+      <td>{row.resume ? <ResumeCell resume={row.resume} /> : <StopCell row={row} />}</td>
     </tr>
   );
 });

@@ -32,7 +32,13 @@ export function HoldForm({ target }: { target: HoldTarget }): ReactNode {
     );
   }
   return (
-    <ActionForm act={(values) => bridge.placeHold({ target, reason: textOf(values, 'reason') })} submit={`Hold ${name}`} primary onDone={() => setOpen(false)} onCancel={() => setOpen(false)}>
+    <ActionForm
+      act={(values) => bridge.placeHold({ target, reason: textOf(values, 'reason') })}
+      submit={`Hold ${name}`}
+      primary
+      onDone={() => setOpen(false)}
+      onCancel={() => setOpen(false)}
+    >
       <Field
         label="Reason for the hold"
         name="reason"
@@ -41,7 +47,7 @@ export function HoldForm({ target }: { target: HoldTarget }): ReactNode {
         maxLength={500}
         autoFocus
       />
-      </ActionForm>
+    </ActionForm>
   );
 }
 
@@ -62,9 +68,7 @@ export function HoldLine({ hold }: { hold: HoldSummary }): ReactNode {
         </span>
       </p>
       {hold.released && (
-        <Notice tone="medium">
-          <Text>{`${hold.released.stillHeldBy.join(', ')} has not taken the release. Enrol your key there.`}</Text>
-        </Notice>
+        <Notice tone="medium">{`${hold.released.stillHeldBy.join(', ')} has not taken the release. Enrol your key there.`}</Notice>
       )}
       {live && (
         <div className="row">

@@ -1,13 +1,7 @@
 import { ArrowLeft } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { Reply } from '../../shared/contract.ts';
-import {
-  groupKey,
-  importText,
-  MAX_ROSTER_FILE_BYTES,
-  type RosterLine,
-  type RosterResults,
-} from '../../shared/roster.ts';
+import { groupKey, importText, MAX_ROSTER_FILE_BYTES, type RosterLine } from '../../shared/roster.ts';
 import { bridge } from '../bridge.ts';
 import { save, toBase64, valueOf } from '../history/transfer.ts';
 import { useAction, useQuery } from '../state/actions.ts';
@@ -24,7 +18,6 @@ import './roster.css';
 const POLL_MS = 1000;
 const PRESENCE = { live: 'Live', silent: 'Silent', 'never-heard': 'Never heard' };
 
-const listRoster = (): Promise<Reply<RosterResults['listRoster']>> => bridge.listRoster();
 const isMissing = ({ counted, presence }: RosterLine): number => Number(counted && presence !== 'live');
 
 async function importFile(file: File): Promise<Reply<string>> {
@@ -38,7 +31,7 @@ async function exportFile(): Promise<Reply<string>> {
 }
 
 export function RosterScreen({ onBack }: { onBack: () => void }): ReactNode {
-  const { value, error, refresh } = useQuery(listRoster, POLL_MS);
+  const { value, error, refresh } = useQuery(bridge.listRoster, POLL_MS);
   const { reply, pending, run } = useAction<string>();
   const [search, setSearch] = useState('');
   const [editing, setEditing] = useState<RosterLine | 'new' | null>(null);
@@ -85,11 +78,7 @@ export function RosterScreen({ onBack }: { onBack: () => void }): ReactNode {
         </Toolbar>
         <Scroller title="The roster" className="stack padded">
           <Failure error={reply?.ok === false ? reply.error : error} />
-          {reply?.ok && (
-            <Notice>
-              <Text>{reply.value}</Text>
-            </Notice>
-          )}
+          {reply?.ok && <Notice>{reply.value}</Notice>}
           {holds.length > 0 && (
             <Card title="Holds">
               <p className="muted">The fleet list shows whether each held peer is at rest.</p>

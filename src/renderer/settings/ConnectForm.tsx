@@ -6,6 +6,7 @@ import type { SettingsView } from '../../shared/view.ts';
 import { bridge } from '../bridge.ts';
 import { useAction } from '../state/actions.ts';
 import { useView } from '../state/hooks.ts';
+import { ActionForm } from '../ui/ActionForm.tsx';
 import { Choice, Field, Form, textOf } from '../ui/forms.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Notice, Outcome } from '../ui/Notice.tsx';
@@ -186,25 +187,17 @@ function ProfileFields({ profile }: { profile: Profile }): ReactNode {
 }
 
 export function AddFleetForm({ onDone }: { onDone: () => void }): ReactNode {
-  const { reply, pending, run } = useAction();
   return (
     <Card title="Add a fleet">
-      <Form
-        onSubmit={(values) => {
-          run(() => bridge.addFleet(profileFrom(values)), onDone);
-        }}
+      <ActionForm
+        act={(values) => bridge.addFleet(profileFrom(values))}
+        submit="Save the fleet"
+        primary
+        onDone={onDone}
+        onCancel={onDone}
       >
         <ProfileFields profile={{ ...profileSchema.parse({}), name: '' }} />
-        <Outcome reply={reply} />
-        <div className="row">
-          <button type="submit" className="button primary" disabled={pending}>
-            Save the fleet
-          </button>
-          <button type="button" className="button" onClick={onDone}>
-            Cancel
-          </button>
-        </div>
-      </Form>
+      </ActionForm>
     </Card>
   );
 }

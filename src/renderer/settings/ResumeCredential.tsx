@@ -6,7 +6,6 @@ import { ActionForm } from '../ui/ActionForm.tsx';
 import { Copyable, Field, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Notice } from '../ui/Notice.tsx';
-import { Text } from '../ui/Text.tsx';
 import { SCHEME_NAMES } from './ConnectForm.tsx';
 
 export interface SettingsProps {
@@ -72,8 +71,8 @@ export function ResumeCredential({ settings, onSaved }: SettingsProps): ReactNod
       <Facts
         facts={[
           { label: 'Scheme', value: SCHEME_NAMES[settings.resumeScheme] },
-          { label: 'Keys are kept in', value: <Text>{settings.keyStore.description}</Text> },
-          { label: 'Data folder', value: <Text>{settings.dataDir}</Text> },
+          { label: 'Keys are kept in', value: settings.keyStore.description },
+          { label: 'Data folder', value: settings.dataDir },
         ]}
       />
       {settings.resumeScheme === 'signed-assertion' ? (

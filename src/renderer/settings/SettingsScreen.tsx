@@ -18,7 +18,6 @@ import { Operators } from './Operators.tsx';
 import { DemoCredential, ResumeCredential } from './ResumeCredential.tsx';
 
 const FLEETS_EVERY_MS = 2000;
-const readFleets = (): ReturnType<typeof bridge.savedFleets> => bridge.savedFleets();
 
 /** The answer keeps the fleet it was read for, so that one fleet's keys are never shown as those of another. */
 async function readSettings(
@@ -38,7 +37,7 @@ export function SettingsScreen(): ReactNode {
     () => readSettings(operator === undefined || mode === 'demo', fleetId),
     [mode, operator, fleetId],
   );
-  const saved = useQuery(readFleets, FLEETS_EVERY_MS);
+  const saved = useQuery(bridge.savedFleets, FLEETS_EVERY_MS);
   const [adding, setAdding] = useState(false);
   const { value: settings, error, refresh } = useQuery(read);
   return (

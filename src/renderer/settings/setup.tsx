@@ -3,12 +3,11 @@ import { bridge } from '../bridge.ts';
 import { perform } from '../state/failures.ts';
 import { useSummary } from '../state/hooks.ts';
 import { Notice } from '../ui/Notice.tsx';
-import { Text } from '../ui/Text.tsx';
 
 export function SettingsProblems(): ReactNode {
   return useSummary()?.settingsProblems.map((problem) => (
     <Notice key={problem} tone="medium">
-      <Text>{problem}</Text>
+      {problem}
     </Notice>
   ));
 }

@@ -11,7 +11,7 @@ import { IdentityForm, useShift } from './parts.tsx';
 
 function Terms({ request }: { request: ApprovalRequest }): ReactNode {
   const facts = approvalFacts(request, formatTime);
-  return <Facts facts={facts.map(([label, value]) => ({ label, value: <Text>{value}</Text> }))} />;
+  return <Facts facts={facts.map(([label, value]) => ({ label, value }))} />;
 }
 
 /** This console's request, while it waits for a second operator and once it has one. */

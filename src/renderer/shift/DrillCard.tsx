@@ -54,11 +54,7 @@ function Plan({ check, onStart }: { check: DrillCheck; onStart: () => void }): R
   const shift = useShift();
   const [agreed, setAgreed] = useState(false);
   if (check.blockers.length > 0) {
-    return (
-      <Notice tone="medium">
-        <Text>{check.blockers.join(' ')}</Text>
-      </Notice>
-    );
+    return <Notice tone="medium">{check.blockers.join(' ')}</Notice>;
   }
   const request = shift?.request?.purpose === 'drill' ? shift.request : null;
   const unapproved = shift?.named?.twoOperators === true && !request?.approvedBy;
@@ -97,7 +93,10 @@ function Plan({ check, onStart }: { check: DrillCheck; onStart: () => void }): R
         The people at these peers know, and their work can be interrupted.
       </Choice>
       {unapproved && !request && (
-        <ActionForm act={() => bridge.requestApproval({ purpose: 'drill', reason: 'Drill', shown: [] })} submit="Ask a second operator" />
+        <ActionForm
+          act={() => bridge.requestApproval({ purpose: 'drill', reason: 'Drill', shown: [] })}
+          submit="Ask a second operator"
+        />
       )}
       <div className="row">
         <button type="button" className="button primary" disabled={!agreed || unapproved} onClick={onStart}>

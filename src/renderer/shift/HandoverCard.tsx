@@ -13,11 +13,10 @@ import { Passphrase, useShift } from './parts.tsx';
 
 const KINDS: Record<HandoverItem['kind'], string> = { stop: 'Stop', hold: 'Hold', alarm: 'Alarm', note: 'Note' };
 const REFRESH_MS = 2000;
-const readHandover = (): ReturnType<typeof bridge.handover> => bridge.handover();
 
 export function HandoverCard(): ReactNode {
   const named = useShift()?.named;
-  const { value, error, refresh } = useQuery(readHandover, REFRESH_MS);
+  const { value, error, refresh } = useQuery(bridge.handover, REFRESH_MS);
   const items = value?.items ?? [];
   const handOver = (values: FormData): ReturnType<typeof bridge.handOver> =>
     bridge.handOver({

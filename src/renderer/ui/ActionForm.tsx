@@ -6,6 +6,8 @@ import { Outcome } from './Notice.tsx';
 
 interface Props<Value> {
   act: (values: FormData) => Promise<Reply<Value>>;
+  /** A last field, on one line with the button. */
+  field?: ReactNode;
   /** What the button says. */
   submit: ReactNode;
   primary?: boolean;
@@ -17,7 +19,16 @@ interface Props<Value> {
 }
 
 /** It empties itself once the console has taken it, so that no secret stays in the page. With no fields it is a button. */
-export function ActionForm<Value>({ act, submit, primary, done, onDone, onCancel, children }: Props<Value>): ReactNode {
+export function ActionForm<Value>({
+  act,
+  field,
+  submit,
+  primary,
+  done,
+  onDone,
+  onCancel,
+  children,
+}: Props<Value>): ReactNode {
   const { run, reply, pending } = useAction<Value>();
   return (
     <Form
@@ -32,7 +43,8 @@ export function ActionForm<Value>({ act, submit, primary, done, onDone, onCancel
       }}
     >
       {children}
-      <div className="row">
+      <div className={field ? 'field-and-button' : 'row'}>
+        {field}
         <button type="submit" className={primary ? 'button primary' : 'button'} disabled={pending}>
           {submit}
         </button>

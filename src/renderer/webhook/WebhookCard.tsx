@@ -14,10 +14,8 @@ import { formatTime } from '../ui/format.ts';
 import { Field, textOf } from '../ui/forms.tsx';
 import { Card, Facts } from '../ui/layout.tsx';
 import { Failure, Notice, Outcome } from '../ui/Notice.tsx';
-import { Text } from '../ui/Text.tsx';
 
 const REFRESH_MS = 1000;
-const askWebhook = (): ReturnType<typeof bridge.webhook> => bridge.webhook();
 
 interface Props {
   settings: WebhookSettings;
@@ -30,7 +28,7 @@ function Current({ settings: { where, waitS, heartbeatS, restored }, delivery, o
   const removing = useAction();
   const deliveredAt = delivery?.deliveredAt ?? null;
   const facts = [
-    { label: 'Goes to', value: <Text>{where}</Text> },
+    { label: 'Goes to', value: where },
     { label: 'Sends', value: `Alarms unacknowledged for ${waitS} s, and a heartbeat every ${heartbeatS} s` },
     { label: 'Last delivered', value: deliveredAt === null ? 'Nothing yet' : formatTime(deliveredAt) },
     ...(delivery?.dropped ? [{ label: 'Given up on', value: countOf(delivery.dropped, 'message') }] : []),
@@ -40,9 +38,7 @@ function Current({ settings: { where, waitS, heartbeatS, restored }, delivery, o
       <Facts facts={facts} />
       {restored && <Notice tone="medium">{WEBHOOK_RESTORED}</Notice>}
       {delivery?.failure && (
-        <Notice tone="medium">
-          <Text>{`${delivery.failure} ${countOf(delivery.waiting, 'message')} waiting.`}</Text>
-        </Notice>
+        <Notice tone="medium">{`${delivery.failure} ${countOf(delivery.waiting, 'message')} waiting.`}</Notice>
       )}
       <div className="row">
         <button
@@ -73,7 +69,7 @@ function save(values: FormData): ReturnType<typeof bridge.setWebhook> {
 }
 
 function Webhook(): ReactNode {
-  const { value, error, refresh } = useQuery(askWebhook, REFRESH_MS);
+  const { value, error, refresh } = useQuery(bridge.webhook, REFRESH_MS);
   const { settings = null, delivery = null } = value ?? {};
   const { waitS, heartbeatS } = settings ?? WEBHOOK_DEFAULTS;
   const seconds = { type: 'number', required: true, max: 3600 };
