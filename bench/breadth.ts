@@ -1,13 +1,17 @@
 /** The other commands, each at a usual size and at ten times that. Time and memory must grow no faster than the job. */
-import { ok, strictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MAX_CHECKPOINT_FILES } from '../src/agent/checkpoints/limits.ts';
 import { Bed, SESSION } from '../src/agent/checkpoints/testing/bed.ts';
 import { freeEndpoint, spawnAgent } from '../src/cli/agent/test-desk.ts';
-import type { Environment } from '../src/shared/variables.ts';
+import { MAX_REPORT_RECORDS } from '../src/main/audit/export/report.ts';
+import { captureName } from '../src/shared/history-capture.ts';
+import { MAX_ROSTER_FILE_BYTES } from '../src/shared/roster.ts';
 import { allstop } from '../test-support/console.ts';
-import { fill, FLEET_KEY, inScratchFolder, robotLog, spelled, START, withHistory } from './audit-workload.ts';
+import { fill, inScratchFolder, robotLog, sampleRecord, spelled, START, withHistory } from './audit-workload.ts';
+import { Shell, type Cost } from './breadth-shell.ts';
 import { fileName, seed, versioningOn } from './recovery.ts';
 import type { Row } from './row.ts';
 
@@ -17,43 +21,11 @@ const USUAL = {
 };
 const TIMES = 10;
 const PASSPHRASE = 'a benchmark passphrase\n';
-const REPORT_PEAK = `--import=data:text/javascript,${encodeURIComponent(
-  "process.on('exit', () => console.error('peak kB', process.resourceUsage().maxRSS))",
-)}`;
+/** Less work than this is lost in the variation of a command's start-up. */
+const NOISE_MS = 200;
 
-interface Cost {
-  work: string;
-  ms: number;
-  megabytes: number;
-}
-
-/** Runs commands in one data folder, and keeps what each cost, its start-up included. */
-class Shell {
-  readonly costs: Cost[] = [];
-  env: Environment = { STRANDS_MESH_LOCAL_DEV: '1', STRANDS_MESH_AUDIT_PSK: FLEET_KEY };
-  dataDir: string;
-
-  constructor(root: string) {
-    this.dataDir = join(root, 'console');
-  }
-
-  /** `proof` is what the command prints only if it did the whole job. */
-  async time(work: string, words: string[], proof: string, input = ''): Promise<string> {
-    const began = performance.now();
-    const { code, stdout, stderr } = await allstop(
-      this.dataDir,
-      { ...this.env, NODE_OPTIONS: REPORT_PEAK },
-      words,
-      input,
-    );
-    const ms = performance.now() - began;
-    strictEqual(code, 0, `${work}: ${stderr}${stdout.slice(0, 1000)}`);
-    ok(stdout.includes(proof), `${work} did not print "${proof}": ${stdout.slice(0, 1000)}`);
-    const peaks = [...stderr.matchAll(/peak kB (\d+)/g)].map(([, kilobytes]) => Number(kilobytes));
-    this.costs.push({ work, ms, megabytes: Math.round(Math.max(...peaks) / 1024) });
-    return stdout;
-  }
-}
+const linesOf = (count: number, line: (index: number) => string): string =>
+  Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
 
 async function history(shell: Shell, root: string, count: number): Promise<void> {
   const records = `${spelled(count)} records`;
@@ -75,22 +47,45 @@ async function history(shell: Shell, root: string, count: number): Promise<void>
   await shell.time(`Archiving ${records}`, ['audit', 'archive', '--before', before, '--yes'], `records 1 to ${count} `);
   shell.dataDir = join(root, 'restored');
   const { path } = JSON.parse(stdout) as { path: string };
-  await shell.time(`Restoring a backup of ${records}`, ['backup', 'restore', path], 'Intact', PASSPHRASE);
+  await shell.time(`Restoring a backup of ${records}`, ['backup', 'restore', path], 'Intact', { input: PASSPHRASE });
 
   shell.dataDir = join(root, 'imported');
   const log = await robotLog(join(root, 'log'), count);
   await shell.time(`Importing a robot's log of ${spelled(count)} rows`, ['audit', 'import', log], spelled(count));
 }
 
+/** One stop of this many peers, with as much telemetry for each as a large fleet keeps. */
+async function incident(shell: Shell, root: string, count: number): Promise<void> {
+  const [id, pieces, pieceBytes] = ['stop-0', 5, 500 * count];
+  await withHistory(shell.dataDir, async (opened) => {
+    opened.record(sampleRecord(0));
+    for (let index = 0; index < 5 * count; index++) {
+      const step = 1 + 1000 * (index % 5);
+      opened.record({ ...sampleRecord(step), at: START + index / 10, peer: `arm-${Math.floor(index / 5)}` });
+    }
+    for (let piece = 0; piece < pieces; piece++) {
+      const content = randomBytes(pieceBytes);
+      await opened.attach({ incident: id, name: captureName(piece, 'bench'), mediaType: 'application/gzip', content });
+    }
+  });
+  const [stop, last] = [`a stop of ${spelled(count)} peers`, `arm-${count - 1}`];
+  await shell.time(`Showing ${stop}`, ['audit', 'incident', id], last);
+  const script = join(import.meta.dirname, 'breadth-playback.ts');
+  await shell.time(`Serving the playback of ${stop}`, ['--incident', id], `${pieces * pieceBytes} bytes`, { script });
+  const exporting = ['audit', 'export', '--incident', id, '--format', 'mcap', '--out', join(root, 'stop.mcap')];
+  await shell.time(`Exporting ${stop} with its telemetry`, exporting, `${spelled(1 + 5 * count + pieces)} records`);
+}
+
+function rosterFile(root: string, count: number): string {
+  const lines = linesOf(count, (index) => `arm-${index},Arm ${index},Bay ${index % 40},Cell ${index % 25}`);
+  writeFileSync(join(root, 'roster.csv'), `id,label,location,groups\n${lines}`);
+  return join(root, 'roster.csv');
+}
+
 async function roster(shell: Shell, root: string, count: number): Promise<void> {
   const peers = `${spelled(count)} peers`;
-  const lines = Array.from(
-    { length: count },
-    (_, index) => `arm-${index},Arm ${index},Bay ${index % 40},Cell ${index % 25}`,
-  );
-  writeFileSync(join(root, 'roster.csv'), ['id,label,location,groups', ...lines].join('\n'));
   shell.env.ZENOH_LISTEN = await freeEndpoint();
-  await shell.time(`Importing a roster of ${peers}`, ['roster', 'import', join(root, 'roster.csv')], `${count} added`);
+  await shell.time(`Importing a roster of ${peers}`, ['roster', 'import', rosterFile(root, count)], `${count} added`);
   await shell.time(`Listing a roster of ${peers}`, ['roster'], peers);
   await shell.time(`Exporting a roster of ${peers}`, ['roster', 'export'], `"arm-${count - 1}"`);
 }
@@ -115,35 +110,84 @@ async function agent(shell: Shell, root: string, count: number): Promise<void> {
     await shell.time(`Diff of a version of ${files}`, ['--json', 'diff', 'bot', first], all);
     await shell.time(`Preview of a revert of ${files}`, ['--json', 'diff', 'bot', first, '--revert'], all);
     await shell.time(`Preview of a rewind of ${files}`, ['rewind', 'bot', SESSION, '0', '--preview'], spelled(count));
+
+    const lines = 10 * count;
+    const reverse = (index: number): string => `line ${index % 3 === 0 ? lines - index : index}`;
+    bed.write({ 'long.txt': linesOf(lines, (index) => `line ${index}`) });
+    bed.capture(['long.txt'], { session: 'long' });
+    const reverting = ['--json', 'revert', 'bot', first, '--reason', 'benchmark', '--yes'];
+    await shell.time(`Reverting ${files}`, reverting, '"reverted"');
+    const { stdout } = await allstop(shell.dataDir, shell.env, ['--json', 'versions', 'bot']);
+    const saved = (JSON.parse(stdout) as { versions: { id: string }[] }).versions[1]!.id;
+    await allstop(shell.dataDir, shell.env, ['revert', 'bot', saved, '--reason', 'benchmark', '--yes']);
+    bed.write({ 'long.txt': linesOf(lines, reverse) });
+    const file = `a file of ${spelled(lines)} lines, a third of them moved`;
+    await shell.time(`Preview of a revert of ${file}`, ['diff', 'bot', saved, '--revert'], '+line 3\n');
+    await shell.time(`Preview of a rewind of ${file}`, ['rewind', 'bot', 'long', '0', '--preview'], 'long.txt');
   } finally {
     await running.end();
   }
 }
 
+/** Input just past each stated limit. The first command does nothing, for comparison. */
+async function refusals(shell: Shell, root: string): Promise<void> {
+  await withHistory(shell.dataDir, (opened) => fill(opened, 0, MAX_REPORT_RECORDS + 1));
+  await shell.time('a command that only reads one record', ['audit', 'show', '1'], 'Stop pressed');
+  const refused = { exitCode: 1 };
+  const report = ['audit', 'export', '--format', 'html', '--out', join(root, 'report.html')];
+  await shell.time(`a report of over ${spelled(MAX_REPORT_RECORDS)} records`, report, 'at most', refused);
+  const log = await robotLog(join(root, 'log'), 50_000);
+  truncateSync(log, 2 ** 31 + 1);
+  await shell.time("a robot's log of over 2 GiB", ['audit', 'import', log], 'at most 2 GiB', refused);
+
+  const importing = ['roster', 'import', rosterFile(root, MAX_ROSTER_FILE_BYTES / 20)];
+  await shell.time(`a roster of over ${spelled(MAX_ROSTER_FILE_BYTES)} bytes`, importing, 'in parts', refused);
+
+  const { workspace, options } = new Bed(root);
+  for (let index = 0; index <= MAX_CHECKPOINT_FILES; index++) writeFileSync(join(workspace, String(index)), '');
+  const where = ['--workspace', workspace, '--sessions', options.sessionsDir];
+  const capturing = ['checkpoint', '.', '--session', SESSION, '--tool', 'edit', ...where];
+  await shell.time(`a checkpoint of over ${spelled(MAX_CHECKPOINT_FILES)} files`, capturing, 'at most', refused);
+}
+
+function costsOf(commands: (shell: Shell, root: string) => Promise<void>): Promise<Cost[]> {
+  return inScratchFolder(async (root) => {
+    const shell = new Shell(root);
+    await commands(shell, root);
+    return shell.costs;
+  });
+}
+
 export async function breadthRows(scale: 'quick' | 'full'): Promise<Row[]> {
   const { records, peers, files } = USUAL[scale];
-  const rows: Row[] = [];
+  const [idle, ...refused] = await costsOf(refusals);
+  const startUpMs = idle!.ms;
+  const rows = refused.map(({ work, ms, megabytes }): Row => ({
+    work: `Refusing ${work}, in ${megabytes} MB`,
+    baseline: `${idle!.work}, in ${idle!.megabytes} MB`,
+    target: 'at most 1 s longer',
+    oursMs: [ms],
+    baselineMs: [startUpMs],
+    met: () => ms <= startUpMs + 1000,
+  }));
   for (const [commands, size] of [
     [history, records],
+    [incident, peers],
     [roster, peers],
     [agent, files],
   ] as const) {
-    const costsAt = (count: number): Promise<Cost[]> =>
-      inScratchFolder(async (root) => {
-        const shell = new Shell(root);
-        await commands(shell, root, count);
-        return shell.costs;
-      });
+    const costsAt = (count: number): Promise<Cost[]> => costsOf((shell, root) => commands(shell, root, count));
     const [usual, large] = [await costsAt(size), await costsAt(size * TIMES)];
     for (const [index, { work, ms, megabytes }] of large.entries()) {
       const tenth = usual[index]!;
       rows.push({
         work: `${work}, in ${megabytes} MB`,
         baseline: `a tenth as many, in ${tenth.megabytes} MB`,
-        target: `within ${TIMES}×`,
+        target: `within ${TIMES}×, less start-up`,
         oursMs: [ms],
         baselineMs: [tenth.ms],
-        met: () => ms <= TIMES * tenth.ms && megabytes <= TIMES * tenth.megabytes,
+        met: () =>
+          ms - startUpMs <= TIMES * Math.max(tenth.ms - startUpMs, NOISE_MS) && megabytes <= TIMES * tenth.megabytes,
       });
     }
   }
