@@ -81,14 +81,17 @@ class RouterFinder implements Link {
   }
 
   #lookLater(): void {
-    this.#timer = setTimeout(() => {
-      this.#lookLater();
-      try {
-        this.#look(performance.now());
-      } catch (error) {
-        this.#events.onFault(error);
-      }
-    }, LOOK_MS[this.up ? 'up' : 'down']);
+    this.#timer = setTimeout(
+      () => {
+        this.#lookLater();
+        try {
+          this.#look(performance.now());
+        } catch (error) {
+          this.#events.onFault(error);
+        }
+      },
+      LOOK_MS[this.up ? 'up' : 'down'],
+    );
   }
 
   #look(now: number): void {

@@ -1,4 +1,5 @@
 /** Long work in a thread of its own, which reports its progress and can be cancelled. */
+import { constants, getPriority, setPriority } from 'node:os';
 import type { Progress } from '../../shared/history-jobs.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { JobContext } from './job-context.ts';
@@ -7,6 +8,8 @@ import type { Secrets } from './secrets.ts';
 import { serve, Thread } from './thread.ts';
 
 const PROGRESS_MS = 100;
+/** On a busy machine, this leaves a job a third of what the thread that sends stops gets. */
+const NICER_BY = 5;
 
 export interface Control {
   signal?: AbortSignal;
@@ -28,6 +31,8 @@ interface Runner {
 
 /** In the worker. `secrets` reaches whatever the console's side gave as its host. */
 export function serveJobs(work: Work): void {
+  // Elsewhere a priority is the whole process's.
+  if (process.platform === 'linux') setPriority(Math.min(getPriority() + NICER_BY, constants.priority.PRIORITY_LOW));
   serve<Secrets & { progress(progress: Progress): void }>((dir, host): Runner => ({
     run(name, input, cancelled) {
       let last = { phase: '', at: 0 };

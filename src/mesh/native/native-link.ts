@@ -6,10 +6,10 @@ import { zenohC } from './zenoh-c.ts';
 
 const WAKE_KEY = 'allstop/wake';
 const CAPACITY = { lossless: 8192, latest: 2048, polled: 256 };
-/** About a millisecond's work. */
-const COPIED_AHEAD = 150;
+/** About half a slice's work. */
+const COPIED_AHEAD = 75;
 /** A flood is read in slices this long, so that a press never waits behind it. */
-const SLICE_MS = 2;
+const SLICE_MS = 1;
 /** Waking up costs an idle console more than reading does. */
 const TELEMETRY_POLL_MS = { urgent: 20, relaxed: 100 };
 /** Past this rate, waking a thread for each sample costs more than the samples do, so we look at a fixed pace. */
