@@ -1,11 +1,11 @@
 /** Simulated peers behind two real routers, under mutual TLS: what they cost at rest, and how fast they stop. */
-import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tlsVariables } from '../interop/certificates.ts';
 import { Router } from '../site/router.ts';
+import { startCrowd } from '../soak/crowd.ts';
 import { usage } from '../soak/usage.ts';
 import { freePort } from '../src/demo/network.ts';
 import { storedSigner } from '../src/main/operator/stored-keys.ts';
@@ -45,24 +45,22 @@ async function routerRow(peers: number, runs: number): Promise<Row> {
   const first = await start('router-a');
   const second = await start('router-b', first.listen);
   const workstation = openWorkstation(join(dir, 'data'), process.env);
-  const site = {
-    ZENOH_CONNECT: `${first.listen},${second.listen}`,
-    STRANDS_MESH_RESUME_PUBLIC_KEY: (await storedSigner(workstation.keys)).publicKey,
-  };
-  const crowd = spawn(process.execPath, [join(import.meta.dirname, 'crowd.ts'), String(peers)], {
-    env: { ...process.env, ...site, ...tlsVariables(dir, 'crowd') },
-    stdio: ['pipe', 'inherit', 'inherit'],
-  });
+  const resumeKey = (await storedSigner(workstation.keys)).publicKey;
+  const site = { ZENOH_CONNECT: `${first.listen},${second.listen}`, STRANDS_MESH_RESUME_PUBLIC_KEY: resumeKey };
+  const crowd = startCrowd(
+    { peers, motionHz: 0, port: 0, resumeKey },
+    { ...process.env, ...site, ...tlsVariables(dir, 'crowd') },
+  );
   const { settings } = resolveSettings({ ...site, ...tlsVariables(dir, 'console'), ALLSTOP_ROUTERS: '1' }, null);
   const station = new Station({ workstation, settings: settings!, role: 'console' });
   try {
     await waitFor('the peers', () => station.view.summary().peers.live === peers);
     await sleep(2000);
     const pids = { 'first router': first.router.pid!, 'second router': second.router.pid!, console: process.pid };
-    await printCostAtRest(peers, { ...pids, 'the simulated peers': crowd.pid! });
-    return await timeStops(station, peers, runs, 'behind two routers');
+    await printCostAtRest(peers, { ...pids, 'the simulated peers': crowd.pid });
+    return await timeStops(station, peers, runs, 'behind two routers', crowd);
   } finally {
-    crowd.kill('SIGKILL');
+    await crowd.close();
     await Promise.all([station.close(), first.router.kill(), second.router.kill()]);
     await workstation.history.close();
     rmSync(dir, { recursive: true, force: true });

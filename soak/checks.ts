@@ -22,10 +22,12 @@ const median = (values: number[]): number => values.toSorted((a, b) => a - b)[va
 
 export function idleChecks(before: Costs, after: Costs, seconds: number): Check[] {
   return PROCESSES.map((name) => {
-    const percent = ((after[name].cpuS - before[name].cpuS) / seconds) * 100;
+    const share = (figure: 'cpuS' | 'zenohCpuS'): number =>
+      ((after[name][figure] - before[name][figure]) / seconds) * 100;
+    const percent = share('cpuS');
     return {
       what: `${NAMES[name]}, idle with 12 peers`,
-      found: `${percent.toFixed(1)}% of a core, ${after[name].residentMb} MB`,
+      found: `${percent.toFixed(1)}% of a core (${share('zenohCpuS').toFixed(1)}% in Zenoh), ${after[name].residentMb} MB`,
       target: `under ${IDLE_PERCENT}%`,
       met: percent < IDLE_PERCENT,
     };

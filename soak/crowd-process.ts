@@ -1,9 +1,10 @@
-/** A hub and its simulated peers, in a process of their own that `crowd.ts` starts and gives orders to. */
+/** Simulated peers, in a process of their own that `crowd.ts` starts and gives orders to. */
 import { Fleet } from '../src/demo/fleet.ts';
 import { demoSettings } from '../src/demo/network.ts';
 import type { Robot } from '../src/demo/robot.ts';
 import { ESTOP_KEY, peerKey } from '../src/mesh/keys.ts';
 import { NativeLink } from '../src/mesh/native/native-link.ts';
+import { resolveSettings, type MeshSettings } from '../src/mesh/settings.ts';
 import { parsePublicKey } from '../src/mesh/signing.ts';
 import { zenohConfig } from '../src/mesh/zenoh-config.ts';
 import type { CrowdOptions } from './crowd.ts';
@@ -12,8 +13,23 @@ const TICK_MS = 5;
 
 const { peers, port, consolePort, resumeKey, motionHz } = JSON.parse(process.argv[2]!) as CrowdOptions;
 const onFault = (error: unknown): void => console.error('Fault in the simulated fleet:', error);
-const fleet = new Fleet({ port, peers, resumeKeys: [parsePublicKey(resumeKey)!], telemetry: false, onFault });
+const resumeKeys = [parsePublicKey(resumeKey)!];
+const fleet = new Fleet({
+  port,
+  peers,
+  resumeKeys,
+  telemetry: false,
+  onFault,
+  ...(port === 0 && { routers: inTurn() }),
+});
 const sent = { motion: 0, flood: 0 };
+
+function inTurn(): (place: number) => MeshSettings {
+  const { settings, problems } = resolveSettings(process.env, null);
+  if (!settings) throw new Error(problems.join(' '));
+  const { connect } = settings;
+  return (place) => ({ ...settings, connect: [connect[place % connect.length]!] });
+}
 
 /** Calls `send` at this rate. What falls more than a tenth of a second behind is skipped, so the counts tell the truth. */
 function pace(perS: () => number, send: () => void): void {
@@ -47,20 +63,24 @@ pace(
 
 // Linked to the console alone. Through the hub, each message would be copied to every peer, and it is the hub that would be measured.
 let [captured, floodPerS] = ['', 0];
-const flooder = new NativeLink(
-  {
-    config: {
-      ...zenohConfig(demoSettings(consolePort)),
-      scouting: { multicast: { enabled: false }, gossip: { enabled: false } },
-    },
-    subscriptions: [{ key: ESTOP_KEY, delivery: 'lossless' }],
-  },
-  { onSample: ({ payload }) => void (captured = String(payload)), onConnectivity: () => undefined, onFault },
-);
-pace(
-  () => (captured === '' ? 0 : floodPerS),
-  () => flooder.put(ESTOP_KEY, sent.flood++ % 10 === 0 ? captured.slice(0, 50) : captured, 'bulk'),
-);
+const floodFrom = (flooder: NativeLink): void =>
+  pace(
+    () => (captured === '' ? 0 : floodPerS),
+    () => flooder.put(ESTOP_KEY, sent.flood++ % 10 === 0 ? captured.slice(0, 50) : captured, 'bulk'),
+  );
+if (consolePort)
+  floodFrom(
+    new NativeLink(
+      {
+        config: {
+          ...zenohConfig(demoSettings(consolePort)),
+          scouting: { multicast: { enabled: false }, gossip: { enabled: false } },
+        },
+        subscriptions: [{ key: ESTOP_KEY, delivery: 'lossless' }],
+      },
+      { onSample: ({ payload }) => void (captured = String(payload)), onConnectivity: () => undefined, onFault },
+    ),
+  );
 
 let churned = 0;
 /** The next few peers in turn, so that in a long run every one is picked. */

@@ -12,16 +12,20 @@ export interface CrowdOptions {
   peers: number;
   /** How often each peer reports its motion. */
   motionHz: number;
-  /** Where the hub listens, and where the console does. */
+  /** Where the hub listens. With 0 there is none, and the peers are shared among the routers in ZENOH_CONNECT. */
   port: number;
-  consolePort: number;
+  /** Where the console listens, if it is to be flooded. */
+  consolePort?: number;
   resumeKey: string;
 }
 
+export type Crowd = ReturnType<typeof startCrowd>;
+
 /** Simulated peers in another process. Give it one order at a time. */
-export function startCrowd(options: CrowdOptions) {
-  const child = fork(join(import.meta.dirname, 'crowd-process.ts'), [JSON.stringify(options)]);
+export function startCrowd(options: CrowdOptions, env = process.env) {
+  const child = fork(join(import.meta.dirname, 'crowd-process.ts'), [JSON.stringify(options)], { env });
   return {
+    pid: child.pid!,
     async order<Name extends keyof Orders>(name: Name, ...input: Parameters<Orders[Name]>) {
       child.send([name, input]);
       const [[answer]] = await once(child, 'message', { signal: AbortSignal.timeout(PATIENCE_MS) });
