@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { Refusal } from '../shared/refusal.ts';
 import type * as work from './agent/commands.ts';
+import { restartWithSmallHeap } from './agent/small-heap.ts';
 import { UsageError } from './output.ts';
 import { repeated, run } from './run.ts';
 
@@ -36,6 +37,9 @@ export function registerAgentCommands(program: Command): void {
       '--start',
       'launch the command even if it was stopped from the mesh, or none is reached; never while locked',
     )
+    .hook('preAction', (parent, chosen) => {
+      if (chosen === parent) restartWithSmallHeap();
+    })
     .action(action('serve'));
   agent.command('enrol').description('admit the keys given with --owner or --admin, at once').action(action('enrol'));
   agent

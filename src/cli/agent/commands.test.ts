@@ -61,6 +61,19 @@ test('enrol, list, diff, stop, revert, start and revoke, all from the command li
   expect((await onConsole('output', 'bot')).err).toContain('Forbidden');
 });
 
+test('the agent starts again with a small heap, under the same pid, and its run inherits none of that', async () => {
+  const { start, record, home } = await machines('--', 'sh', '-c', 'env > env.tmp; mv env.tmp env.txt; sleep 120');
+  const { child, printed } = await start();
+  const proc = (name) => fs.readFileSync(`/proc/${child.pid}/${name}`, 'utf8').split('\0');
+  expect(proc('cmdline').filter((word) => word.startsWith('--max-semi'))).toEqual(['--max-semi-space-size=1']);
+  expect(proc('environ')).toContainEqual(expect.stringMatching(/^MALLOC_ARENA_MAX=/));
+  expect(printed()).not.toContain('Warning');
+  expect(isAlive(record().leader)).toBe(true);
+  await expect.poll(() => fs.existsSync(join(home, 'env.txt'))).toBe(true);
+  const inherited = fs.readFileSync(join(home, 'env.txt'), 'utf8');
+  expect(/^MALLOC_ARENA_MAX=(.*)/m.exec(inherited)?.[1]).toBe(process.env.MALLOC_ARENA_MAX);
+});
+
 test('mistakes in a command exit with 2 and say what is wrong', { timeout: 180_000 }, async () => {
   const { home, onPeer } = await machines();
   const mistakes = {
