@@ -71,13 +71,6 @@ export class Access {
     return { status, admitted: this.admitted().length };
   }
 
-  /** Takes back each revocation that this key made from the mesh, and returns the keys concerned. */
-  undoRevocationsBy(byKey: string): string[] {
-    const victims = this.keys().flatMap(({ key, revocation }) => (revocation?.byKey === byKey ? [key] : []));
-    for (const key of victims) this.#revocationOf(key).remove();
-    return victims;
-  }
-
   #revocationOf(key: string): StateFile<MeshRevocation> {
     return new StateFile(join(this.#revocations, key), meshRevocationSchema);
   }

@@ -1,7 +1,6 @@
 /** The agent on a peer's machine: one run, the versions of its state, and the mesh. */
 import { closeSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { join, resolve } from 'node:path';
 import { HOLDS_KEY } from '../mesh/holds/wire.ts';
 import { peerKey } from '../mesh/keys.ts';
 import type { Link, Sample, Subscription } from '../mesh/link.ts';
@@ -9,7 +8,6 @@ import { peerSubscriptions } from '../mesh/mesh-peer.ts';
 import { decode } from '../mesh/messages.ts';
 import { RequestDoor } from '../mesh/recovery/request-door.ts';
 import { requestKey } from '../mesh/recovery/wire.ts';
-import { Variables } from '../shared/variables.ts';
 import { WITNESS_SUBSCRIPTION, WitnessDesk } from '../mesh/witness/desk.ts';
 import { openLink } from '../mesh/open-link.ts';
 import { RecoveryError, type AgentStatus } from '../shared/recovery.ts';
@@ -18,16 +16,15 @@ import { Access } from './access.ts';
 import { Checkpoints } from './checkpoints/service.ts';
 import { defaultSessionsDir } from './checkpoints/session/format.ts';
 import { lockFile } from './file-lock.ts';
+import { FirstLaunch } from './first-launch.ts';
 import { handlersFor, type AgentParts } from './handlers.ts';
 import { Logbook } from './logbook.ts';
+import { own } from './owned.ts';
 import { Queue } from './queue.ts';
 import { Requests } from './requests.ts';
-import { findUser, runEnvironment } from './runs/launcher.ts';
-import { recordFileIn } from './runs/record.ts';
-import { Run, type StopResult } from './runs/run.ts';
-import { knownSecretsIn, meshSecretsIn } from '../shared/secrets.ts';
-import { agentSigner, DEFAULT_GRACE_MS, DEFAULT_LISTEN_MS, prepareFolders, type AgentOptions } from './setup.ts';
-import { StoppablePeer } from './stoppable-peer.ts';
+import type { StopResult } from './runs/run.ts';
+import { knownSecretsIn } from '../shared/secrets.ts';
+import { agentSigner, prepareFolders, type AgentOptions } from './setup.ts';
 import { Committer, DEFAULT_INTERVAL_MS } from './versions/committer.ts';
 import { resolveScope } from './versions/scope.ts';
 import { Versions } from './versions/versions.ts';
@@ -36,10 +33,6 @@ const PRESENCE_MS = 500;
 /** How long the fleet believes a presence. */
 const PRESENCE_LIFE_MS = 10_000;
 const HANDOVER_MS = 1000;
-const LISTEN_STEP_MS = 50;
-const LISTENING = 'It starts once the agent has reached the mesh and heard no stop.';
-const HALF_REWOUND = 'It was not launched, since its workspace may be half rewound. Check it, then start it.';
-const STILL_STOPPED = 'It was stopped from the mesh, and has not been started since.';
 
 export class Agent {
   readonly publicKey: string;
@@ -51,14 +44,13 @@ export class Agent {
   readonly #access: Access;
   readonly #parts: AgentParts;
   readonly #committer: Committer;
+  readonly #firstLaunch: FirstLaunch;
   readonly #requests: Requests;
   readonly #door: RequestDoor;
   readonly #witness: WitnessDesk;
   readonly #link: Link;
   readonly #timer: NodeJS.Timeout;
   #ticks = 0;
-  #listening = false;
-  #linkUpAt: number | null = null;
   #neighbourBusyAt = -Infinity;
   #closing: Promise<StopResult | null> | null = null;
 
@@ -93,10 +85,17 @@ export class Agent {
     this.#committer = new Committer(versions, options.intervalMs ?? DEFAULT_INTERVAL_MS, { onFailure, onFault });
     const sessionsDir = resolve(options.sessionsDir ?? defaultSessionsDir(env));
     const checkpoints = new Checkpoints(sessionsDir, { home, stateDir, knownSecrets });
-    const owned = this.#own(sessionsDir);
+    const owned = own(options, sessionsDir, {
+      logbook,
+      admits: (key) => this.#access.admitted().includes(key),
+      put: (key, payload) => this.#link.put(key, payload),
+      onChange: () => this.#announce(),
+      onFault,
+    });
     const requireQuiet = (): Promise<void> => this.#requireQuiet();
     const shared = { home, stateDir, knownSecrets, access: this.#access, changes: new Queue(), requireQuiet };
     this.#parts = { ...shared, versions, checkpoints, owned };
+    const firstLaunch = (this.#firstLaunch = new FirstLaunch(options, this.#parts, this.#committer, logbook));
 
     this.#requests = new Requests(stateDir, handlersFor(this.#parts), logbook, onFault);
     this.#door = new RequestDoor({
@@ -123,7 +122,7 @@ export class Agent {
     this.#link = connect(subscriptions, {
       onSample: (sample) => this.#receive(sample),
       onConnectivity: (up) => {
-        this.#linkUpAt = up ? (this.#linkUpAt ?? performance.now()) : null;
+        firstLaunch.linkUpAt = up ? (firstLaunch.linkUpAt ?? performance.now()) : null;
         if (up) this.#announce();
       },
       onFault,
@@ -136,19 +135,17 @@ export class Agent {
     });
     logbook.note('agent.started', { key: this.publicKey, home, operators: this.#access.list() });
     this.#timer = setInterval(() => void this.#tick().catch(onFault), PRESENCE_MS);
-    this.ready = this.#begin().catch(onFault);
+    this.ready = firstLaunch
+      .run()
+      .then(() => this.#announce())
+      .catch(onFault);
   }
 
   status(): AgentStatus {
     const { owned, versions } = this.#parts;
-    let run = owned?.run.status ?? null;
-    if (run?.state === 'not-started' && owned?.peer.halted) run = { ...run, state: 'stopped', detail: STILL_STOPPED };
-    else if (run?.state === 'not-started' && this.#parts.checkpoints.warnings.length > 0)
-      run = { ...run, detail: HALF_REWOUND };
-    else if (run && this.#listening && !owned?.run.mayBeRunning) run = { ...run, detail: LISTENING };
     const warnings = [...(owned?.peer.warnings ?? []), this.#logbook.problem, ...this.#parts.checkpoints.warnings];
     return {
-      run,
+      run: this.#firstLaunch.runStatus,
       locked: owned?.peer.locked ?? false,
       versioningOff: this.#committer.off,
       lastVersionAt: versions.lastVersionAt,
@@ -166,6 +163,7 @@ export class Agent {
   async #close(leaveRunning: boolean): Promise<StopResult | null> {
     const { owned, versions } = this.#parts;
     const stop = async (): Promise<StopResult | null> => (owned && !leaveRunning ? owned.run.stop() : null);
+    this.#firstLaunch.cancel();
     this.#committer.close();
     let result = await stop();
     await Promise.all([this.ready, this.#requests.drained()]);
@@ -177,84 +175,6 @@ export class Agent {
     this.#logbook.note('agent.closed', { ...result });
     closeSync(this.#lock);
     return result;
-  }
-
-  #own(sessionsDir: string): AgentParts['owned'] {
-    const { id, home, stateDir, command, env, settings, runAs, tmuxSocket, task } = this.#options;
-    if (command[0] === undefined) {
-      if (recordFileIn(stateDir).read() === 'missing') return null;
-      throw new Refusal(
-        'This agent left a run that may still be alive. Start it with its command, so that it can stop it.',
-      );
-    }
-    const run = new Run({
-      runId: id,
-      stateDir,
-      command,
-      cwd: home,
-      env: { ...runEnvironment(env, meshSecretsIn(env)), ALLSTOP_SESSIONS_DIR: sessionsDir },
-      user: runAs === undefined ? null : findUser(runAs),
-      tmuxSocket,
-      graceMs: this.#options.graceMs ?? DEFAULT_GRACE_MS,
-    });
-    const peer = new StoppablePeer({
-      id,
-      stateDir,
-      task: task ?? basename(command[0]),
-      settings,
-      overrideCode: new Variables(env).text('STRANDS_MESH_OVERRIDE_CODE'),
-      run,
-      logbook: this.#logbook,
-      admits: (key) => this.#access.admitted().includes(key),
-      put: this.#put,
-      onChange: () => this.#announce(),
-      onFault: this.#onFault,
-    });
-    return { run, peer, command };
-  }
-
-  /** The state is saved before the run first touches it. */
-  async #begin(): Promise<void> {
-    const { owned, versions, changes } = this.#parts;
-    // The last agent may have died between hearing a stop and finishing it.
-    const takingUp = owned?.peer.halted
-      ? owned.peer.stop('a stop from before this agent started')
-      : owned?.run.refresh(true);
-    // Before any wait, so that every stop which this agent hears outranks the launch.
-    const askedAt = performance.now();
-    await takingUp;
-    const mayStart = owned && !owned.peer.locked && (!owned.peer.halted || this.#options.startAgain);
-    const found = owned?.run.status;
-    await changes.run(() => this.#parts.checkpoints.recover());
-    const unsettled = this.#parts.checkpoints.warnings;
-    for (const problem of unsettled) this.#logbook.note('rewind.unsettled', { problem });
-    // If this fails for want of git, so does the round, which says why.
-    await this.#options.seed?.(versions).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
-    });
-    await this.#committer.round();
-    // An operator may start the run meanwhile, and one that has been started is not launched again.
-    const isWanted = (): boolean => owned?.run.status === found && !this.#closing;
-    if (mayStart && unsettled.length === 0 && !owned.run.mayBeRunning && (await this.#listen(isWanted))) {
-      await changes
-        .run(() => versions.whileWhole(() => owned.peer.start('', askedAt)))
-        .catch((error: unknown) => {
-          if (!(error instanceof RecoveryError)) throw error;
-          this.#logbook.note('run.not-started', { reason: error.message });
-        });
-    }
-    this.#announce();
-  }
-
-  /** A stop may have been pressed while this agent was down, and whoever holds it needs time to say so. */
-  async #listen(isWanted: () => boolean): Promise<boolean> {
-    const { listenMs = DEFAULT_LISTEN_MS, startAgain } = this.#options;
-    // Someone who asks for a start outright is not kept waiting for a mesh that is not there.
-    const withoutLink = listenMs === 0 || startAgain ? performance.now() : Infinity;
-    this.#listening = true;
-    while (isWanted() && performance.now() - (this.#linkUpAt ?? withoutLink) < listenMs) await sleep(LISTEN_STEP_MS);
-    this.#listening = false;
-    return isWanted();
   }
 
   async #tick(): Promise<void> {
@@ -296,8 +216,6 @@ export class Agent {
       throw new RecoveryError('still-running', `Stop it first. ${this.#options.id} says that its task is running.`);
     }
   }
-
-  readonly #put = (key: string, payload: string): void => this.#link.put(key, payload);
 
   readonly #putInBulk = (key: string, payload: string): void => this.#link.put(key, payload, 'bulk');
 

@@ -7,14 +7,14 @@ import { Backups } from './backup/backups.ts';
 import { answerTrustQuestions } from './backup/trust.ts';
 import { DEFAULT_FLEET, demoHome, homeOf, type FleetHome } from './data-dir.ts';
 import type { DemoFleet, DemoLauncher } from './demo-fleet.ts';
-import { Credentials } from './operator/credentials.ts';
+import type { Credentials } from './operator/credentials.ts';
 import type { Scene } from './publisher.ts';
 import { exposureOf } from './settings/exposure.ts';
 import type { FleetChoice } from './settings/fleet-choice.ts';
 import { shiftView } from './shift/shift.ts';
 import { Station } from './station.ts';
 import { WebhookSender } from './webhook/sender.ts';
-import { openWorkstation, type Workstation } from './workstation.ts';
+import { credentialsWithoutFleet, openWorkstation, type Workstation } from './workstation.ts';
 
 export interface SessionOptions {
   dataDir: string;
@@ -89,8 +89,8 @@ export class Session {
   }
 
   /** Keys can be set before there is a fleet to use them on. */
-  credentials(settings: Pick<MeshSettings, 'resumeScheme' | 'resumeKeys'>): Credentials {
-    return this.station?.credentials ?? new Credentials({ ...this.workstation, settings });
+  get credentials(): Credentials {
+    return this.station?.credentials ?? credentialsWithoutFleet(this.workstation);
   }
 
   scene(): Scene {

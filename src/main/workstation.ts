@@ -4,7 +4,7 @@ import { openHistory, type History, type HistoryOptions } from './audit/history.
 import { alsoLogging } from './diagnostics/from-history.ts';
 import type { KeyStore } from './keys/key-store.ts';
 import { openKeyStore } from './keys/open-key-store.ts';
-import { operatorName } from './operator/credentials.ts';
+import { Credentials, operatorName } from './operator/credentials.ts';
 import { Operators } from './operator/operators.ts';
 import { SignIn } from './operator/sign-in.ts';
 
@@ -50,6 +50,10 @@ export function openWorkstation(
     history,
     operators: new Operators(join(dir, 'operators.json'), history, signIn),
   };
+}
+
+export function credentialsWithoutFleet(workstation: Workstation): Credentials {
+  return new Credentials({ ...workstation, settings: { resumeScheme: 'signed-assertion', resumeKeys: [] } });
 }
 
 export function recordUnsentStop({ history, operator }: Workstation, why: string): void {

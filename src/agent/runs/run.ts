@@ -1,37 +1,19 @@
 /** The one command that an agent owns: launching it, knowing whether it lives, and stopping it and nothing else. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { newHexId } from '../../mesh/ids.ts';
-import type { Environment } from '../../shared/variables.ts';
+import { existsSync } from 'node:fs';
 import { errorCode } from '../../shared/error-code.ts';
 import { countOf } from '../../shared/plain-text.ts';
 import { RecoveryError, type RunStatus } from '../../shared/recovery.ts';
 import { messageOf } from '../../shared/refusal.ts';
 import { Queue } from '../queue.ts';
-import { makePrivateFolder, type StateFile } from '../state-files.ts';
-import { enclose, removeCgroup } from './cgroup.ts';
+import { Berth, type BerthOptions } from './berth.ts';
 import { Family, type Census } from './family.ts';
-import { launchScript, type User } from './launcher.ts';
 import { recentOutput, trimOutput } from './output.ts';
-import { bootId, inspect, livingProcesses, signal, variableOf, type ProcessId } from './processes.ts';
-import { projectOf, recordFileIn, RUN_VARIABLE, type RunRecord } from './record.ts';
-import { Tmux, TmuxError } from './tmux.ts';
+import { livingProcesses, variableOf, type ProcessId } from './processes.ts';
+import { RUN_VARIABLE, type RunRecord } from './record.ts';
+import { TmuxError, type Tmux } from './tmux.ts';
 
-export interface RunOptions {
-  runId: string;
-  stateDir: string;
-  command: string[];
-  cwd: string;
-  /** Already cleared of secrets. */
-  env: Environment;
-  user?: User | null;
-  /** The socket of the tmux server to open a window on. Without one the run is a plain process group. */
-  tmuxSocket?: string | null;
+export interface RunOptions extends BerthOptions {
   graceMs: number;
-  /** False does without a cgroup even where one could be made. */
-  cgroup?: boolean;
 }
 
 export interface StopResult {
@@ -48,32 +30,18 @@ const pidsOf = (processes: ProcessId[]): string =>
 export class Run {
   status: RunStatus = { state: 'not-started', detail: '', since: null };
   readonly tmux: Tmux | null;
-  readonly #options: RunOptions;
-  readonly #folder: string;
-  readonly #outputPath: string;
-  readonly #project: string;
-  readonly #recordFile: StateFile<RunRecord>;
+  readonly #graceMs: number;
+  readonly #berth: Berth;
   readonly #queue = new Queue();
   #family: Family | null = null;
   #stopping: Promise<StopResult> | null = null;
-  #exit = '';
 
   /** Takes up a run that an earlier agent left, if its record is there. */
   constructor(options: RunOptions) {
-    const { runId, stateDir, tmuxSocket, env } = options;
-    this.#options = options;
-    this.#folder = join(stateDir, 'run');
-    makePrivateFolder(this.#folder);
-    this.#outputPath = join(this.#folder, 'output.log');
-    this.#project = projectOf(stateDir);
-    this.#recordFile = recordFileIn(stateDir);
-    const readRecord = (): RunRecord | null => {
-      const record = this.#recordFile.read();
-      return typeof record === 'object' && record.runId === runId ? record : null;
-    };
-    const record = readRecord();
-    const socket = record?.window?.socket ?? tmuxSocket;
-    this.tmux = socket ? new Tmux({ socket, runId, project: this.#project, env, readRecord }) : null;
+    this.#graceMs = options.graceMs;
+    this.#berth = new Berth(options);
+    this.tmux = this.#berth.tmux;
+    const record = this.#berth.readRecord();
     if (record) this.#adopt(record);
   }
 
@@ -88,7 +56,7 @@ export class Run {
   }
 
   output(): string {
-    return recentOutput(this.#outputPath);
+    return recentOutput(this.#berth.outputPath);
   }
 
   /** `beforeGate` is called at the last moment, and throws to call the launch off. */
@@ -99,7 +67,13 @@ export class Run {
         throw new RecoveryError('still-running', `It was not started again. ${this.status.detail}`);
       }
       try {
-        return await this.#launch(beforeGate);
+        const unlessStopped = (record: RunRecord): void => {
+          if (this.#stopping) throw new RecoveryError('not-applied', 'A stop arrived while it was starting.');
+          beforeGate(record);
+        };
+        const record = await this.#berth.launch(unlessStopped, (abandoned) => this.#forget(abandoned));
+        this.#adopt(record);
+        return record;
       } catch (error) {
         if (error instanceof RecoveryError) throw error;
         this.#set('not-started', `The launch failed: ${messageOf(error)}`);
@@ -124,11 +98,11 @@ export class Run {
       if (thorough || this.status.state === 'unproven') await this.#lookForStrays();
       return;
     }
-    trimOutput(this.#outputPath);
+    trimOutput(this.#berth.outputPath);
     if (family.hasKnownSurvivor) return;
     const census = family.census();
     if (census.ours.length > 0 || this.#doubtEnd(family, census)) return;
-    await this.#release(family, 'exited', `It ended by itself${this.#exit}.`);
+    await this.#release(family, 'exited', `It ended by itself${this.#berth.exit}.`);
   }
 
   async #stop(): Promise<StopResult> {
@@ -146,7 +120,7 @@ export class Run {
   }
 
   async #end(family: Family): Promise<StopResult> {
-    const left = await family.end(this.#options.graceMs);
+    const left = await family.end(this.#graceMs);
     const { found } = left;
     if (left.ours.length > 0) {
       this.#set('running', `Still running after SIGKILL: ${pidsOf(left.ours)}.`);
@@ -166,22 +140,18 @@ export class Run {
   /** For a census that found nobody. Without a cgroup, only the keeper's word shows that nobody is there. */
   #doubtEnd({ record, predatesBoot }: Family, { unproven }: Census): StopResult | null {
     if (unproven.length > 0) return this.#doubt(unproven);
-    const gate = this.#gateOf(record.tag);
+    const gate = this.#berth.gateOf(record.tag);
     if (record.cgroup !== null || predatesBoot || !existsSync(gate)) return null;
     return this.#doubt(`its keeper was killed, so a detached child may live on. Check the peer, then delete ${gate}`);
   }
 
-  #gateOf(tag: string): string {
-    return join(this.#folder, `gate-${tag}`);
-  }
-
   /** With no proof nothing is signalled, but nor is anything called stopped that may be ours. */
   async #lookForStrays(): Promise<StopResult> {
-    const prefix = `${this.#project}-`;
+    const prefix = `${this.#berth.project}-`;
     const marked = livingProcesses().filter(({ pid }) => variableOf(pid, RUN_VARIABLE)?.startsWith(prefix));
     if (marked.length > 0) return this.#doubt(marked);
-    if (this.#recordFile.read() === 'unusable') {
-      return this.#doubt(`${this.#recordFile.path} is damaged. Check the peer, then delete it`);
+    if (this.#berth.recordFile.read() === 'unusable') {
+      return this.#doubt(`${this.#berth.recordFile.path} is damaged. Check the peer, then delete it`);
     }
     let detail = 'Nothing was running.';
     try {
@@ -205,68 +175,6 @@ export class Run {
     return { outcome: 'unproven', detail: this.status.detail };
   }
 
-  async #launch(beforeGate: (record: RunRecord) => void): Promise<RunRecord> {
-    const { runId, command, cwd, env, user = null, cgroup = true } = this.#options;
-    const tag = `${this.#project}-${newHexId()}`;
-    const gate = this.#gateOf(tag);
-    const script = join(this.#folder, `launch-${tag}`);
-    // In a window, the terminal is tmux's and not the agent's.
-    const { TERM, ...windowEnv } = env;
-    const text = launchScript({ command, cwd, env: this.tmux ? windowEnv : env, user, tag, gate });
-    writeFileSync(script, text, { mode: 0o600 });
-    let record: RunRecord | undefined;
-    try {
-      const { pid, window } = await this.#openGated(script);
-      const startTime = inspect(pid)?.startTime;
-      if (startTime === undefined) throw new Error('it ended before it could be recorded');
-      const leader = { pid, startTime };
-      const boot = { bootId: bootId(), initStart: inspect(1)?.startTime };
-      record = { runId, tag, ...boot, leader, window, startedAt: Date.now(), cgroup: null };
-      if (cgroup) record.cgroup = enclose(pid, `allstop-${tag}`);
-      this.#recordFile.write(record);
-      if (window && this.tmux) {
-        await this.tmux.tag(window.id, record);
-        const { owned } = await this.tmux.lookup();
-        if (!owned) throw new Error('its window could not be tagged');
-        await this.tmux.copyOutput(owned, this.#outputPath);
-      }
-      if (this.#stopping) throw new RecoveryError('not-applied', 'A stop arrived while it was starting.');
-      beforeGate(record);
-      writeFileSync(`${gate}.tmp`, record.cgroup ? '' : 'kept');
-      renameSync(`${gate}.tmp`, gate);
-      this.#adopt(record);
-      return record;
-    } catch (error) {
-      rmSync(script, { force: true });
-      if (record) {
-        signal(record.leader, 'SIGKILL');
-        await new Family(record).end(0);
-        this.#forget(record);
-      }
-      throw error;
-    }
-  }
-
-  async #openGated(script: string): Promise<{ pid: number; window: RunRecord['window'] }> {
-    const output = openSync(this.#outputPath, 'a', 0o600);
-    this.#exit = '';
-    try {
-      if (this.tmux) {
-        // A shared server hands each window its own variables, which may hold secrets.
-        const clean = 'exec env -i TERM="$TERM" /bin/sh "$0"';
-        const { window, panePid } = await this.tmux.open(['/bin/sh', '-c', clean, script]);
-        return { pid: panePid, window };
-      }
-      const child = spawn('/bin/sh', [script], { detached: true, env: {}, stdio: ['ignore', output, output] });
-      await once(child, 'spawn');
-      child.on('exit', (code, name) => (this.#exit = code === null ? `, on ${name}` : `, with exit code ${code}`));
-      child.unref();
-      return { pid: Number(child.pid), window: null };
-    } finally {
-      closeSync(output);
-    }
-  }
-
   #adopt(record: RunRecord): void {
     this.#family = new Family(record);
     const where = record.window ? ` in tmux window ${record.window.id}` : '';
@@ -288,11 +196,9 @@ export class Run {
     this.#forget(record);
   }
 
-  #forget({ cgroup, tag }: RunRecord): void {
-    if (cgroup) removeCgroup(cgroup);
+  #forget(record: RunRecord): void {
     try {
-      for (const path of [this.#gateOf(tag), join(this.#folder, `launch-${tag}`)]) rmSync(path, { force: true });
-      this.#recordFile.remove();
+      this.#berth.clear(record);
     } catch (error) {
       // A disk that has failed does not make the stop any less true.
       this.#set(this.status.state, `${this.status.detail} Its record could not be removed: ${messageOf(error)}`);

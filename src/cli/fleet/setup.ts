@@ -1,7 +1,7 @@
 /** The commands that save keys and operators. */
 import { readFile, stat } from 'node:fs/promises';
-import { Credentials } from '../../main/operator/credentials.ts';
-import type { Workstation } from '../../main/workstation.ts';
+import type { Credentials } from '../../main/operator/credentials.ts';
+import { credentialsWithoutFleet, type Workstation } from '../../main/workstation.ts';
 import { actionSchemas } from '../../shared/contract.ts';
 import { messageOf, Refusal } from '../../shared/refusal.ts';
 import type { CommonOptions } from '../context.ts';
@@ -18,10 +18,7 @@ function withCredentials(
   work: (credentials: Credentials, workstation: Workstation) => Promise<Outcome> | Outcome,
 ): Promise<Outcome> {
   return withWorkstation(options, async (workstation) => {
-    const credentials = new Credentials({
-      ...workstation,
-      settings: { resumeScheme: 'signed-assertion', resumeKeys: [] },
-    });
+    const credentials = credentialsWithoutFleet(workstation);
     await credentials.reload();
     return work(credentials, workstation);
   });
