@@ -13,7 +13,7 @@ test('stops the peers before there is a station, which then locks them and knows
   const settings = resolveSettings(world.env, null).settings!;
   const headStart = HeadStart.open(settings)!;
   onTestFinished(() => headStart.close());
-  await expect.poll(world.truth).toContain('idle');
+  await expect.poll(() => headStart.send().then(world.truth)).toContain('idle');
   expect(world.truth()).not.toContain('locked');
 
   const workstation = openWorkstation(world.dirs.day, { ALLSTOP_KEY_STORE: 'file' });

@@ -1,7 +1,8 @@
 /**
- * A station's link, opened before the station's code has loaded, which broadcasts one stop as soon as it is up. That
- * proves and locks nothing: the station takes the link over and presses as it always does.
+ * A station's link, opened before the station's code has loaded, which broadcasts a stop as its neighbours appear.
+ * That proves and locks nothing: the station takes the link over and presses as it always does.
  */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { consoleSubscriptions, newConsoleId } from '../../main/console-address.ts';
 import { Commander } from '../../main/safety/commander.ts';
 import { Scheduler } from '../../main/safety/scheduler.ts';
@@ -12,6 +13,11 @@ import type { MeshSettings } from '../../mesh/settings.ts';
 import { until } from '../../mesh/until.ts';
 import { Refusal } from '../../shared/refusal.ts';
 
+/** Time enough to link up over a local network. A slower link comes up while the rest loads. */
+const LINK_MS = 50;
+/** The first neighbour does not relay to other peers. Gossip brings each of them within a tenth of a second. */
+const GOSSIP_MS = { most: 100, quiet: 25, betweenStops: 5 };
+
 export class HeadStart {
   /** What the station is to be made with. It cannot reach agents, whose answers this link does not listen for. */
   readonly parts: Required<Pick<StationOptions, 'sender' | 'openLink'>>;
@@ -19,6 +25,7 @@ export class HeadStart {
   /** What the link has said, in order, until there is a station to tell. */
   readonly #news: ((events: LinkEvents) => void)[] = [];
   #station: LinkEvents | null = null;
+  #hasNewNeighbour = false;
   #sentAt: number | null = null;
 
   /** Null if there can be no link. The station finds that out for itself, and reports it. */
@@ -40,9 +47,7 @@ export class HeadStart {
       onSample: (sample): void => this.#tell((events) => events.onSample(sample)),
       onConnectivity: (up): void => {
         this.#tell((events) => events.onConnectivity(up));
-        if (!up || this.#station || this.#sentAt !== null) return;
-        scheduler.force('broadcast', () => commander.send('stop', null));
-        this.#sentAt = Date.now();
+        this.#hasNewNeighbour = up;
       },
       onFault,
     });
@@ -53,8 +58,23 @@ export class HeadStart {
     this.parts = { sender: { consoleId, scheduler, commander }, openLink };
   }
 
-  async sent(mostMs: number): Promise<void> {
-    await until(() => this.#sentAt !== null, mostMs, 1);
+  /** Resolves when no more neighbours are coming, or soon in any case, since the lockout waits for this. */
+  async send(): Promise<void> {
+    const { scheduler, commander } = this.parts.sender;
+    const someoneNew = (mostMs: number): Promise<boolean> => until(() => this.#hasNewNeighbour, mostMs, 1);
+    if (!(await someoneNew(LINK_MS))) return;
+    const endsAt = performance.now() + GOSSIP_MS.most;
+    do {
+      this.#hasNewNeighbour = false;
+      try {
+        // Those who have just had one drop this at their filters, and that costs nothing.
+        scheduler.force('broadcast', () => commander.send('stop', null));
+        this.#sentAt ??= Date.now();
+      } catch (error) {
+        this.#tell((events) => events.onFault(error));
+      }
+      await sleep(GOSSIP_MS.betweenStops);
+    } while (performance.now() < endsAt && (await someoneNew(GOSSIP_MS.quiet)));
   }
 
   /** Tells the station what it has missed, and has it press. To be called with no wait after making it. */
