@@ -1,6 +1,7 @@
 /** Electron's entry. It imports only what the window needs, so that Chromium starts the page while the console loads. */
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { app, Menu } from 'electron';
 import { ALREADY_OPEN, WINDOW_OPEN } from '../../shared/transport.ts';
@@ -32,13 +33,11 @@ const { values } = parseArgs({
 const dataDir = typeof values['data-dir'] === 'string' ? resolve(values['data-dir']) : defaultDataDir();
 
 async function open(): Promise<void> {
-  // Chromium needs this thread to load the page, so the console loads after that, while the page is being drawn.
-  const pageHasItsFiles = new Promise<void>((resolve) => {
-    servePage(join(ROOT, 'out', 'renderer'), resolve);
-    setTimeout(resolve, PAGE_FIRST_MS);
-  });
+  servePage(join(ROOT, 'out', 'renderer'));
   const window = openConsoleWindow();
-  const services: Promise<Services> = pageHasItsFiles.then(async () => {
+  // Chromium needs this thread to fetch the page. So the console loads once the script runs, while the page is drawn.
+  const pageRuns = Promise.race([once(window.webContents, 'ipc-message'), sleep(PAGE_FIRST_MS)]);
+  const services: Promise<Services> = pageRuns.then(async () => {
     const { startServices } = await import('./services.ts');
     return startServices({ dataDir, demo: values.demo === true, window, admit });
   });

@@ -8,9 +8,6 @@ export const PAGE_URL = `${SCHEME}://console/`;
 /** The one permission granted: copying a public key. It cannot read the clipboard. */
 const COPY = 'clipboard-sanitized-write';
 
-/** Time for Chromium to pass on a file that it has been given. */
-const HANDOVER_MS = 2;
-
 export function isPageUrl(url: string): boolean {
   return url.split('#')[0] === PAGE_URL;
 }
@@ -30,14 +27,12 @@ export function preparePage(): void {
   });
 }
 
-export function servePage(folder: string, onDrawable: () => void): void {
+export function servePage(folder: string): void {
   const files = readPageFiles(folder);
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- `handle` first loads all of Node's fetch, a tenth of the launch
   protocol.registerBufferProtocol(SCHEME, ({ url }, respond) => {
     const file = url.startsWith(PAGE_URL) ? files.get(new URL(url).pathname) : undefined;
     respond(file ? { data: file.body, headers: file.headers } : { data: Buffer.alloc(0), statusCode: 404 });
-    // The stylesheet is the last that the page asks for before it can be drawn.
-    if (url.endsWith('.css')) setTimeout(onDrawable, HANDOVER_MS);
   });
   const { defaultSession } = session;
   defaultSession.setPermissionRequestHandler((_contents, permission, decide) => decide(permission === COPY));
