@@ -69,7 +69,7 @@ export async function openRig(defer: Defer, { peers, motionHz, taps = [], prepar
     // Chromium's own complaints about a desktop with no bus or GPU begin with its process id.
     log: (text) =>
       void (
-        /libnotify|ALSA lib|snd_|cannot find card|Unknown PCM|error evaluating|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(
+        /libnotify|ALSA lib|snd_|cannot find card|Unknown PCM|error evaluating|Evaluate error|^(\[\d+:|\s*$|Debugger|For help|Waiting for the debugger)/.test(
           text,
         ) || console.error(text)
       ),
