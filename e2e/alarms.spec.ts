@@ -1,6 +1,6 @@
 import { expect, test } from './support/fixture.ts';
 import { recorded } from './support/records.ts';
-import { button, demoIsLive, openScreen, stageScenario } from './support/screens.ts';
+import { button, demoIsLive, openScreen, stageScenario, stopBanner } from './support/screens.ts';
 
 test.use({ consoleOptions: { demo: true } });
 
@@ -40,6 +40,8 @@ test('an alarm is heard until it is silenced', { tag: '@electron' }, async ({ pa
   expect(await isAudible()).toBe(false);
   await stageScenario(page, 'replay');
   await expect.poll(isAudible, { intervals: [100] }).toBe(true);
+  // On a slow machine the scenario's stop raises an alarm of its own, which sounds afresh.
+  await expect(stopBanner(page)).toContainText('Stop confirmed');
   await button(page, 'Silence').click();
   await expect.poll(isAudible).toBe(false);
 });
