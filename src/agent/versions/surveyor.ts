@@ -7,8 +7,8 @@ import { messageOf } from '../../shared/refusal.ts';
 import { FIRST_COMMIT_LIMIT_MS } from './git.ts';
 import type { Jobs } from './survey.worker.ts';
 
-/** Long enough to serve a preview and the revert that follows it. */
-const IDLE_MS = 60_000;
+/** The thread is a large part of an idle agent's memory. */
+const IDLE_MS = 10_000;
 
 /** Takes one call at a time. */
 export class Surveyor {
@@ -19,6 +19,7 @@ export class Surveyor {
     clearTimeout(this.#idle);
     const worker = (this.#worker ??= new Worker(
       new URL(`./survey.worker${extname(import.meta.url)}`, import.meta.url),
+      { resourceLimits: { maxYoungGenerationSizeMb: 2 } },
     ));
     try {
       worker.postMessage([name, args]);
