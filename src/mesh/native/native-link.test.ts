@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Refusal } from '../../shared/refusal.ts';
@@ -72,6 +73,29 @@ test('a busy link, which has Zenoh remember its routes, still hears each sample 
   await sendRound();
   const declared = declare.mock.calls.flat();
   expect(keys.filter((key) => declared.includes(key)).toSorted()).toEqual(declared.toSorted());
+});
+
+test.each([STATE_KEY, ESTOP_KEY])('a backlog on %s does not bring a link that has gone back up', async (key) => {
+  const address = `127.0.0.1:${await vacantPort()}`;
+  const listener = open({ ...PLAIN, ZENOH_LISTEN: address });
+  const heard = new Heard();
+  const dialler = open({ ...PLAIN, ZENOH_CONNECT: address }, { heard });
+  await deliver(listener, dialler, 'ready', key);
+  // Long enough for the dialler to have listed its neighbour.
+  await sleep(600);
+  const whileDown = [];
+  heard.onSample = () => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    if (heard.connectivity.includes(false)) whileDown.push(key);
+  };
+  for (let sent = 0; sent < 1500; sent++) listener.link.put(key, 'last words', 'bulk');
+  await listener.link.close();
+  await expect.poll(() => heard.connectivity.at(-1)).toBe(false);
+  await sleep(300);
+  expect({ whileDown, since: heard.connectivity.slice(heard.connectivity.indexOf(false)) }).toEqual({
+    whileDown: [],
+    since: [false],
+  });
 });
 
 test('an id is written as Zenoh writes it, without leading zeros', async () => {

@@ -2,6 +2,7 @@ import { WATCH_CAPACITY, type Lane, type Link, type LinkEvents, type Sample, typ
 import { Inbox } from './inbox.ts';
 import { RouteCache } from './route-cache.ts';
 import { Session } from './session.ts';
+import { Traffic } from './traffic.ts';
 import { zenohC } from './zenoh-c.ts';
 
 const WAKE_KEY = 'allstop/wake';
@@ -12,8 +13,8 @@ const COPIED_AHEAD = 75;
 const SLICE_MS = 1;
 /** Waking up costs an idle console more than reading does. */
 const TELEMETRY_POLL_MS = { urgent: 20, relaxed: 100 };
-/** Past this rate, waking a thread for each sample costs more than the samples do, so we look at a fixed pace. */
-const BUSY = { samples: 100, inMs: 100, pollMs: 2 };
+/** On a busy link, waking a thread for each sample costs more than the samples do, so we look at a fixed pace. */
+const BUSY_POLL_MS = 2;
 const NEIGHBOUR_POLL_MS = { up: 250, down: 10, justOpened: 1 };
 const JUST_OPENED_MS = 1000;
 /** Clients of ours are not listed as neighbours, so traffic this recent also shows that the link is up. */
@@ -38,13 +39,11 @@ export class NativeLink implements Link {
   readonly #routes: RouteCache;
   readonly #lossless: Inbox;
   readonly #latest: Inbox;
+  readonly #traffic = new Traffic();
   readonly #watches = new Set<() => void>();
   readonly #openedAt = performance.now();
   #neighbours = new Set<string>();
   #heardAt = -Infinity;
-  #counted = 0;
-  #countedFrom = -Infinity;
-  #busyUntil = -Infinity;
   #up = false;
   #relaxed = false;
   #isWaiting = false;
@@ -105,7 +104,7 @@ export class NativeLink implements Link {
       for (let left = WATCH_CAPACITY; left > 0 && this.#watches.has(end); left--) {
         const sample = inbox.take();
         if (!sample) break;
-        this.#deliver(sample, onSample);
+        this.#guarded(() => onSample(sample));
       }
     }, TELEMETRY_POLL_MS.urgent);
     const end = (): void => {
@@ -187,7 +186,7 @@ export class NativeLink implements Link {
     if (!emptied) {
       this.#lossless.copyAhead(COPIED_AHEAD);
       setImmediate(this.#readLossless);
-    } else if (performance.now() < this.#busyUntil) setTimeout(this.#readLossless, BUSY.pollMs);
+    } else if (this.#traffic.isBusy(performance.now())) setTimeout(this.#readLossless, BUSY_POLL_MS);
     else this.#waitForSample();
   };
 
@@ -200,7 +199,7 @@ export class NativeLink implements Link {
   };
 
   #awaitTelemetry(): void {
-    const relaxed = this.#relaxed && performance.now() >= this.#busyUntil;
+    const relaxed = this.#relaxed && !this.#traffic.isBusy(performance.now());
     this.#telemetryTimer = setTimeout(this.#readTelemetry, TELEMETRY_POLL_MS[relaxed ? 'relaxed' : 'urgent']);
   }
 
@@ -216,33 +215,21 @@ export class NativeLink implements Link {
     return true;
   }
 
-  #count(key: string, now: number): void {
-    if (now < this.#busyUntil) this.#routes.note(key);
-    if (++this.#counted < BUSY.samples) return;
-    if (now - this.#countedFrom < BUSY.inMs) this.#busyUntil = now + BUSY.inMs;
-    this.#counted = 0;
-    this.#countedFrom = now;
-  }
-
-  #deliver(sample: Sample, onSample?: (sample: Sample) => void): void {
+  #deliver(sample: Sample): void {
     if (this.#closing) return;
     this.#heardAt = performance.now();
-    this.#count(sample.key, this.#heardAt);
+    this.#traffic.count(this.#heardAt);
+    if (this.#traffic.isBusy(this.#heardAt)) this.#routes.note(sample.key);
     if (!this.#up) this.#report(true);
-    try {
-      if (onSample) onSample(sample);
-      else this.#events.onSample(sample);
-    } catch (error) {
-      this.#events.onFault(error);
-    }
+    this.#guarded(() => this.#events.onSample(sample));
   }
 
   readonly #watchNeighbours = (): void => {
     const now = performance.now();
     const neighbours = this.#session.neighbours();
     const gained = neighbours.some((id) => !this.#neighbours.has(id));
-    // When the last neighbour leaves, what it sent before leaving proves nothing.
-    if (neighbours.length === 0 && this.#neighbours.size > 0) this.#heardAt = -Infinity;
+    if (neighbours.length === 0 && this.#neighbours.size > 0) this.#readLastWords();
+    if (this.#closing) return;
     this.#neighbours = new Set(neighbours);
     const up = neighbours.length > 0 || now - this.#heardAt < TRAFFIC_PROVES_LINK_MS;
     const pace = now - this.#openedAt < JUST_OPENED_MS ? 'justOpened' : up ? 'up' : 'down';
@@ -250,10 +237,26 @@ export class NativeLink implements Link {
     if (gained || up !== this.#up) this.#report(up);
   };
 
+  /** What the last neighbour sent before leaving is read now, since later it would pass for proof of a link. */
+  #readLastWords(): void {
+    for (const inbox of this.#isWaiting ? [this.#latest] : [this.#lossless, this.#latest]) {
+      for (let left = 2 * CAPACITY.lossless; left > 0 && !this.#closing; left--) {
+        const sample = inbox.take();
+        if (!sample) break;
+        this.#deliver(sample);
+      }
+    }
+    this.#heardAt = -Infinity;
+  }
+
   #report(up: boolean): void {
     this.#up = up;
+    this.#guarded(() => this.#events.onConnectivity(up));
+  }
+
+  #guarded(tell: () => void): void {
     try {
-      this.#events.onConnectivity(up);
+      tell();
     } catch (error) {
       this.#events.onFault(error);
     }
