@@ -55,7 +55,8 @@ export function readRow(text: string, key: KeyObject | null, file: string, line:
         detail: { payload, seq, signature, file, line },
         raw: Buffer.from(text),
       },
-      `row:${id}`,
+      // The time comes first, so that a log's rows lie together in the index and not one to a page.
+      `row:${Math.floor(ts).toString(36)}:${id}`,
     );
     return { peer, seq, signature, complaint, id, entry };
   } catch (error) {
