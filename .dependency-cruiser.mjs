@@ -11,7 +11,7 @@ const LAYERS = {
 };
 
 /** Like the command line, this entry point puts the console and the demo together. */
-const ELECTRON_ENTRY = '^src/main/electron/main\\.ts$';
+const ELECTRON_ENTRY = '^src/main/electron/services\\.ts$';
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const outside = (layers) => ({ path: '^src/', pathNot: `^src/(${layers.join('|')})/` });

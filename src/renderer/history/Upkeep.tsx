@@ -10,16 +10,22 @@ export function Upkeep({ onSetAside }: { onSetAside: () => void }): ReactNode {
       <details>
         <summary>Rotate the chain key</summary>
         <ActionForm act={() => bridge.rotateHistoryKey()} submit="Rotate the key" done="A new key signs from here.">
-<p>New records get a new key. The old one is kept to verify old records, and the public key stays.</p>
-</ActionForm></details>
+          <p>New records get a new key. The old one is kept to verify old records, and the public key stays.</p>
+        </ActionForm>
+      </details>
       <details>
         <summary>Set a damaged history aside</summary>
-        <ActionForm act={(values) => bridge.setHistoryAside({ reason: textOf(values, 'reason') })} submit="Set the history aside" done="A new history has begun." onDone={onSetAside}>
+        <ActionForm
+          act={(values) => bridge.setHistoryAside({ reason: textOf(values, 'reason') })}
+          submit="Set the history aside"
+          done="A new history has begun."
+          onDone={onSetAside}
+        >
           <Field label="Why it is set aside" name="reason" required maxLength={2000} />
           <Choice type="checkbox" required>
             Start an empty history with a new public key. The old one is kept in the data folder, but not shown here.
           </Choice>
-          </ActionForm>
+        </ActionForm>
       </details>
     </>
   );

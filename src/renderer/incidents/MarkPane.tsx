@@ -6,12 +6,12 @@ import { Field, textOf } from '../ui/forms.tsx';
 import { Pane } from '../ui/layout.tsx';
 import { shownIncident } from './route.ts';
 
-  async function mark(values: FormData): ReturnType<typeof bridge.markIncident> {
-    const agoMs = Number(textOf(values, 'minutes')) * 60_000;
-    const reply = await bridge.markIncident({ title: textOf(values, 'title'), agoMs });
-    if (reply.ok) shownIncident.set(reply.value.id);
-    return reply;
-  }
+async function mark(values: FormData): ReturnType<typeof bridge.markIncident> {
+  const agoMs = Number(textOf(values, 'minutes')) * 60_000;
+  const reply = await bridge.markIncident({ title: textOf(values, 'title'), agoMs });
+  if (reply.ok) shownIncident.set(reply.value.id);
+  return reply;
+}
 
 export function MarkPane({ onClose }: { onClose: () => void }): ReactNode {
   return (
@@ -29,7 +29,7 @@ export function MarkPane({ onClose }: { onClose: () => void }): ReactNode {
           step="any"
           defaultValue={0}
         />
-        </ActionForm>
+      </ActionForm>
     </Pane>
   );
 }

@@ -55,8 +55,13 @@ export function VersionsTab({ agent }: { agent: AgentView }): ReactNode {
             </li>
           ))}
         </ul>
-        <Pager cursors={cursors} next={page?.more ? versions.at(-1)?.id : null} words={['Newer', 'Older']} onChange={setCursors} />
-</Scroller>
+        <Pager
+          cursors={cursors}
+          next={page?.more ? versions.at(-1)?.id : null}
+          words={['Newer', 'Older']}
+          onChange={setCursors}
+        />
+      </Scroller>
       <Scroller title="Version" className="stack padded">
         <Failure error={error} />
         {result && <RevertResult result={result} onUndo={show(result.previous, true)} />}

@@ -30,9 +30,13 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
   return (
     <Pane title={line ? plainText(line.id) : 'Add a peer'} onClose={onClose}>
       {line?.counted && line.presence !== 'live' && line.service !== 'in-service' && (
-        <ActionForm act={() => bridge.changeRoster({ id: line.id, service: line.service })} submit="Stop counting it" onDone={onClose}>
+        <ActionForm
+          act={() => bridge.changeRoster({ id: line.id, service: line.service })}
+          submit="Stop counting it"
+          onDone={onClose}
+        >
           <Notice tone="medium">It has gone silent, and a stop still waits for it. Check that it is at rest.</Notice>
-          </ActionForm>
+        </ActionForm>
       )}
       <ActionForm act={save} submit="Save" primary onDone={onClose}>
         {!line && <Field label="Peer id" name="id" hint="As the peer announces itself on the mesh." required />}
@@ -56,9 +60,13 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
             vanishes at work.
           </small>
         </div>
-        </ActionForm>
+      </ActionForm>
       {line && (
-        <ActionForm act={(values) => bridge.renamePeer({ from: line.id, to: textOf(values, 'to').trim() })} submit="Rename" onDone={onClose}>
+        <ActionForm
+          act={(values) => bridge.renamePeer({ from: line.id, to: textOf(values, 'to').trim() })}
+          submit="Rename"
+          onDone={onClose}
+        >
           <h3>Rename</h3>
           <Field
             label="New id"
@@ -66,7 +74,7 @@ export function EntryPane({ line, onClose }: Props): ReactNode {
             hint="Once the peer's own id has changed. Its entry, holds and history follow."
             required
           />
-          </ActionForm>
+        </ActionForm>
       )}
     </Pane>
   );

@@ -84,9 +84,7 @@ export function Operators({
       <Outcome reply={revoking.reply} />
       <HeardKeys />
       <ActionForm
-        act={(values) =>
-          bridge.enrolOperator({ name: textOf(values, 'name'), publicKey: textOf(values, 'publicKey') })
-        }
+        act={(values) => bridge.enrolOperator({ name: textOf(values, 'name'), publicKey: textOf(values, 'publicKey') })}
         onDone={onSaved}
         submit="Enrol operator"
         done="Operator enrolled."

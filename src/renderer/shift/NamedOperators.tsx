@@ -57,11 +57,7 @@ function Policy({ named }: { named: NamedOperatorsView }): ReactNode {
     bridge.setShiftPolicy({ idleMinutes: Number(textOf(values, 'idle')), twoOperators: values.has('two') });
   return (
     <Card title="Rules">
-      <ActionForm
-        key={`${named.idleMinutes}/${named.twoOperators}`}
-        act={save}
-        submit="Save the rules"
-      >
+      <ActionForm key={`${named.idleMinutes}/${named.twoOperators}`} act={save} submit="Save the rules">
         <Field
           label="Minutes idle before sign-out"
           name="idle"

@@ -18,7 +18,11 @@ export function SupportCard(): ReactNode {
         One file for whoever helps you with a fault: versions, settings and the diagnostic log. It holds no keys and no
         history, but does name hosts and paths. Nothing is sent anywhere.
       </p>
-      <ActionForm act={saveBundle} submit="Save a support bundle" done={(path) => <Notice>{`Saved ${path}. Read it before you send it.`}</Notice>} />
-</Card>
+      <ActionForm
+        act={saveBundle}
+        submit="Save a support bundle"
+        done={(path) => <Notice>{`Saved ${path}. Read it before you send it.`}</Notice>}
+      />
+    </Card>
   );
 }
