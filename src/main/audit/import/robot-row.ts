@@ -55,8 +55,7 @@ export function readRow(text: string, key: KeyObject | null, file: string, line:
         detail: { payload, seq, signature, file, line },
         raw: Buffer.from(text),
       },
-      // The time comes first, so that a log's rows lie together in the index and not one to a page.
-      `row:${Math.floor(ts).toString(36)}:${id}`,
+      `row:${id}`,
     );
     return { peer, seq, signature, complaint, id, entry };
   } catch (error) {
