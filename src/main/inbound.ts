@@ -2,11 +2,13 @@
 import { CommandDesk } from '../mesh/command-desk.ts';
 import type { Sample } from '../mesh/link.ts';
 import { decode, finite, objectIn, type Message } from '../mesh/messages.ts';
+import type { NewRecord } from './audit/recorder.ts';
 import { activityOfStatusReply } from './fleet/activity.ts';
 import { isConsolePresence } from './fleet/consoles.ts';
 import type { Peer } from './fleet/peer.ts';
 import { workOf } from './holds/guard.ts';
 import { claimedMs } from './safety/sighting-record.ts';
+import { LOCKED_REFUSAL, refusalIn } from './safety/stop-reply.ts';
 import type { Station } from './station.ts';
 
 const KEPT_BYTES = 4096;
@@ -141,8 +143,7 @@ export class Inbound {
     const news = attempt.takeReply(body, sentAt, now);
     const record = {
       kind: 'stop.reply',
-      severity: attempt.refusal === null ? 'info' : 'critical',
-      summary: attempt.refusal === null ? 'Answered that it stopped' : `Answered the stop: ${attempt.refusal}`,
+      ...wordsFor(refusalIn(body), attempt.acknowledgement !== null),
       peer: peer.id,
       raw: Buffer.from(text.slice(0, KEPT_BYTES)),
       wireId: wireId ?? undefined,
@@ -152,4 +153,12 @@ export class Inbound {
     if (news) station.history.record({ ...record });
     else station.history.recordSample(`stop.reply/${peer.id}`, { ...record });
   }
+}
+
+/** Of this reply itself, which may answer an earlier stop than the one that the peer is judged by. */
+function wordsFor(refusal: string | null, acknowledged: boolean): Pick<NewRecord, 'severity' | 'summary'> {
+  if (refusal === null) return { severity: 'info', summary: 'Answered that it stopped' };
+  return refusal === LOCKED_REFUSAL && acknowledged
+    ? { severity: 'info', summary: 'Refused a repeat of the stop, being locked' }
+    : { severity: 'critical', summary: `Answered the stop: ${refusal}` };
 }

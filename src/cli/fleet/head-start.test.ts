@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { CLI } from '../../../test-support/console.ts';
 import { simulatedFleet } from '../../../test-support/simulated-fleet.ts';
 import { Station } from '../../main/station.ts';
@@ -27,6 +27,26 @@ test('stops the peers before there is a station, which then locks them and knows
 
   await station.close().then(() => workstation.history.close());
   expect((await world.run(['audit', 'search', 'first stop'])).stdout).toContain('stop.ahead');
+});
+
+test('a refusal of the first stop is on record as one, although it is no evidence', async () => {
+  const world = await simulatedFleet();
+  const settings = resolveSettings(world.env, null).settings!;
+  const { robot } = world.fleet.peer('arm-1');
+  robot.fault = 'cannot-stop';
+  const headStart = HeadStart.open(settings)!;
+  onTestFinished(() => headStart.close());
+  const noted = vi.spyOn(robot, 'stop');
+  await expect.poll(() => headStart.send().then(() => noted.mock.calls.length)).toBeGreaterThan(0);
+  robot.fault = 'none';
+
+  const workstation = openWorkstation(world.dirs.day, { ALLSTOP_KEY_STORE: 'file' });
+  const station = new Station({ workstation, settings, role: 'command', ...headStart.parts });
+  onTestFinished(() => station.close().then(() => workstation.history.close()));
+  headStart.pressAt(station);
+  await expect.poll(() => station.view.stop?.outcome).toBe('confirmed');
+  await station.close().then(() => workstation.history.close());
+  expect((await world.run(['audit', 'search', 'motor controller'])).stdout).toMatch(/stop\.reply.*could not stop/);
 });
 
 test('a link that comes up only once the station has it still carries the stop', async () => {

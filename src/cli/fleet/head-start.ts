@@ -8,7 +8,8 @@ import { Commander } from '../../main/safety/commander.ts';
 import { Scheduler } from '../../main/safety/scheduler.ts';
 import type { Station, StationOptions } from '../../main/station.ts';
 import { openConsoleLink } from '../../mesh/console-link.ts';
-import type { Link, LinkEvents } from '../../mesh/link.ts';
+import { repliesKey } from '../../mesh/keys.ts';
+import type { Link, LinkEvents, Sample } from '../../mesh/link.ts';
 import type { MeshSettings } from '../../mesh/settings.ts';
 import { until } from '../../mesh/until.ts';
 import { Refusal } from '../../shared/refusal.ts';
@@ -24,6 +25,8 @@ export class HeadStart {
   readonly #link: Link;
   /** What the link has said, in order, until there is a station to tell. */
   readonly #news: ((events: LinkEvents) => void)[] = [];
+  /** These wait for the press too, since only a peer that is being stopped has its answers recorded. */
+  readonly #answers: Sample[] = [];
   #station: LinkEvents | null = null;
   #hasNewNeighbour = false;
   #sentAt: number | null = null;
@@ -41,10 +44,14 @@ export class HeadStart {
   private constructor(settings: MeshSettings) {
     const onFault = (error: unknown): void => this.#tell((events) => events.onFault(error));
     const consoleId = newConsoleId(settings);
+    const answersKey = repliesKey(consoleId).replace('**', '');
     const scheduler = new Scheduler(settings.limits, onFault);
     const commander = new Commander(consoleId, (key, payload) => this.#link.put(key, payload));
     this.#link = openConsoleLink(settings, consoleSubscriptions(consoleId, false), {
-      onSample: (sample): void => this.#tell((events) => events.onSample(sample)),
+      onSample: (sample): void => {
+        if (!this.#station && sample.key.startsWith(answersKey)) this.#answers.push(sample);
+        else this.#tell((events) => events.onSample(sample));
+      },
       onConnectivity: (up): void => {
         this.#tell((events) => events.onConnectivity(up));
         this.#hasNewNeighbour = up;
@@ -79,14 +86,16 @@ export class HeadStart {
 
   /** Tells the station what it has missed, and has it press. To be called with no wait after making it. */
   pressAt(station: Station): void {
-    for (const news of this.#news.splice(0)) {
+    const catchUp = (news: (events: LinkEvents) => void): void => {
       try {
         this.#tell(news);
       } catch (error) {
         station.fault(error);
       }
-    }
+    };
+    for (const news of this.#news.splice(0)) catchUp(news);
     station.stop();
+    for (const sample of this.#answers.splice(0)) catchUp((events) => events.onSample(sample));
     if (this.#sentAt === null) return;
     const summary = 'Sent a first stop while the command was starting';
     station.history.record({
