@@ -228,8 +228,12 @@ export class NativeLink implements Link {
     const now = performance.now();
     const neighbours = this.#session.neighbours();
     const gained = neighbours.some((id) => !this.#neighbours.has(id));
-    if (neighbours.length === 0 && this.#neighbours.size > 0) this.#readLastWords();
+    const isBehind = neighbours.length === 0 && this.#neighbours.size > 0 && !this.#readLastWords();
     if (this.#closing) return;
+    if (isBehind) {
+      this.#neighbourTimer = setTimeout(this.#watchNeighbours, 0);
+      return;
+    }
     this.#neighbours = new Set(neighbours);
     const up = neighbours.length > 0 || now - this.#heardAt < TRAFFIC_PROVES_LINK_MS;
     const pace = now - this.#openedAt < JUST_OPENED_MS ? 'justOpened' : up ? 'up' : 'down';
@@ -237,16 +241,11 @@ export class NativeLink implements Link {
     if (gained || up !== this.#up) this.#report(up);
   };
 
-  /** What the last neighbour sent before leaving is read now, since later it would pass for proof of a link. */
-  #readLastWords(): void {
-    for (const inbox of this.#isWaiting ? [this.#latest] : [this.#lossless, this.#latest]) {
-      for (let left = 2 * CAPACITY.lossless; left > 0 && !this.#closing; left--) {
-        const sample = inbox.take();
-        if (!sample) break;
-        this.#deliver(sample);
-      }
-    }
-    this.#heardAt = -Infinity;
+  /** Returns whether all is read. Read after the link is down, it would pass for proof that the link is back. */
+  #readLastWords(): boolean {
+    const read = (this.#isWaiting || this.#drain(this.#lossless)) && this.#drain(this.#latest);
+    if (read) this.#heardAt = -Infinity;
+    return read;
   }
 
   #report(up: boolean): void {
