@@ -13,7 +13,7 @@ import { AlarmNotices, dated, StopNotices, type Notice } from './notices.ts';
 import { Notifier, type TakeBack, type Topic } from './notifier.ts';
 import { openTray } from './tray.ts';
 
-/** The D-Bus library is a third of our code, and neither the launch nor a stop is to wait while it loads. */
+/** The D-Bus library is a third of our code, so it loads once the launch is over. */
 const LOAD_BUS_AFTER_MS = 1000;
 
 async function openBus(onClick: () => void): Promise<BusNotifications> {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { app, Menu } from 'electron';
+import { app, Menu, type BrowserWindow, type Event } from 'electron';
 import { ALREADY_OPEN, WINDOW_OPEN } from '../../shared/transport.ts';
 import { defaultDataDir } from '../data-dir.ts';
 import { printFault } from '../diagnostics/log.ts';
@@ -32,6 +32,26 @@ const { values } = parseArgs({
 });
 const dataDir = typeof values['data-dir'] === 'string' ? resolve(values['data-dir']) : defaultDataDir();
 
+/** A stop that was pressed while the console loads would otherwise leave with the window, unsent. */
+function putOffLeaving(window: BrowserWindow, loaded: Promise<unknown>): void {
+  let leave: (() => void) | undefined;
+  const putOff =
+    (again: () => void) =>
+    (event: Event): void => {
+      event.preventDefault();
+      leave = again;
+    };
+  const [onClose, onQuit] = [putOff(() => window.close()), putOff(() => app.quit())];
+  window.on('close', onClose);
+  app.on('before-quit', onQuit);
+  const letGo = (): void => {
+    window.off('close', onClose);
+    app.off('before-quit', onQuit);
+    if (leave) setImmediate(leave);
+  };
+  loaded.then(letGo, letGo);
+}
+
 async function open(): Promise<void> {
   servePage(join(ROOT, 'out', 'renderer'));
   const window = openConsoleWindow();
@@ -42,6 +62,7 @@ async function open(): Promise<void> {
     return startServices({ dataDir, demo: values.demo === true, window, admit });
   });
   const admit = serveIpc(services);
+  putOffLeaving(window, services);
   admit(window.webContents);
   await Promise.all([services, once(window.webContents, 'did-finish-load')]);
   console.log(WINDOW_OPEN);
