@@ -8,6 +8,7 @@ import { repeated, run } from './run.ts';
 /** Loads the agent's code only when one of its commands runs. On a peer, whatever is refused is a matter of set-up. */
 const action = (name: keyof typeof work): ReturnType<typeof run> =>
   run(async (_, command) => {
+    if (name === 'serve') restartWithSmallHeap();
     try {
       return await (await import('./agent/commands.ts'))[name](command);
     } catch (error) {
@@ -37,9 +38,6 @@ export function registerAgentCommands(program: Command): void {
       '--start',
       'launch the command even if it was stopped from the mesh, or none is reached; never while locked',
     )
-    .hook('preAction', (parent, chosen) => {
-      if (chosen === parent) restartWithSmallHeap();
-    })
     .action(action('serve'));
   agent.command('enrol').description('admit the keys given with --owner or --admin, at once').action(action('enrol'));
   agent
