@@ -11,7 +11,7 @@ import { indexAfter } from '../src/main/audit/store/chain.ts';
 import { openForWriting } from '../src/main/audit/store/database.ts';
 import { positionAt } from '../src/main/audit/store/schema.ts';
 import { historyActions } from '../src/shared/history.ts';
-import { fill, inScratchFolder, median, spelled, START, STOP, timed, withHistory } from './audit-workload.ts';
+import { fill, inScratchFolder, median, spelled, START, STOP, inTurns, withHistory } from './audit-workload.ts';
 import type { Row } from './row.ts';
 
 const SMALL = 100_000;
@@ -70,18 +70,6 @@ function repeatStops(dir: string, count: number): void {
   database.close();
 }
 
-/** The sides take turns, because a machine's speed may drift by more than they differ. */
-async function inTurns(sides: (() => unknown)[]): Promise<number[][]> {
-  const times = sides.map((): number[] => []);
-  for (let turn = -WARM_TURNS; turn < TURNS; turn++) {
-    for (const [side, work] of sides.entries()) {
-      const taken = await timed(RUNS_A_TURN, work);
-      if (turn >= 0) times[side]!.push(...taken);
-    }
-  }
-  return times;
-}
-
 type Times = Record<'ours' | 'bare' | 'trip' | 'atSmall' | 'samePage', number[]>;
 
 async function firstPages(small: History, large: History, path: string): Promise<Times[]> {
@@ -100,13 +88,15 @@ async function firstPages(small: History, large: History, path: string): Promise
       deepStrictEqual(await searching(large, PAGE)(), statement.all());
       // A rare filter does not fill a page of the small history, so the large one is asked for no more.
       const held = (await searching(small, PAGE)()).length || PAGE;
-      const [ours = [], bare = [], trip = [], atSmall = [], samePage = []] = await inTurns([
+      const sides = [
         searching(large, PAGE),
         () => statement.all(),
         () => (thread.postMessage(index), once(thread, 'message')),
         searching(small, PAGE),
         searching(large, held),
-      ]);
+      ];
+      await inTurns(sides, WARM_TURNS, RUNS_A_TURN);
+      const [ours = [], bare = [], trip = [], atSmall = [], samePage = []] = await inTurns(sides, TURNS, RUNS_A_TURN);
       pages.push({ ours, bare, trip, atSmall, samePage });
     }
     return pages;

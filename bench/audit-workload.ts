@@ -92,3 +92,17 @@ export async function robotLog(folder: string, rows: number): Promise<string> {
   await writeFile(join(folder, 'mesh_audit.jsonl'), pages());
   return join(folder, 'mesh_audit.jsonl');
 }
+
+/** The sides take turns, because a machine's speed may drift by more than they differ. Each counts its own runs. */
+export async function inTurns(
+  sides: ((run: number) => unknown)[],
+  turns: number,
+  runsATurn: number,
+): Promise<number[][]> {
+  const times = sides.map((): number[] => []);
+  for (let turn = 0; turn < turns; turn++) {
+    for (const [side, work] of sides.entries())
+      times[side]!.push(...(await timed(runsATurn, (index) => work(turn * runsATurn + index))));
+  }
+  return times;
+}

@@ -6,6 +6,7 @@ import {
   fill,
   FLEET_KEY,
   inScratchFolder,
+  inTurns,
   openAt,
   robotLog,
   sampleRecord,
@@ -37,17 +38,6 @@ async function inThread(path: string, indexed: boolean): Promise<Bare> {
   return { commit: (record) => (worker.postMessage(record), once(worker, 'message')), close: () => worker.terminate() };
 }
 
-/** The sides take turns, because the time of a sync drifts by more than they differ. */
-async function inTurns(sides: Bare[], first: number, count: number): Promise<number[][]> {
-  const times = sides.map((): number[] => []);
-  for (let next = first; next < first + count; next += TURN) {
-    for (const [side, { commit }] of sides.entries())
-      times[side]!.push(...(await timed(TURN, (index) => commit(sampleRecord(next + index)))));
-  }
-  for (const { close } of sides) await close();
-  return times;
-}
-
 async function appendRows(root: string, { burst, singles, runs }: Sizes): Promise<Row[]> {
   const history = openAt(join(root, 'append'));
   await fill(history, 0, burst);
@@ -59,16 +49,19 @@ async function appendRows(root: string, { burst, singles, runs }: Sizes): Promis
   const upstream = [];
   for (let run = 0; run < runs; run++)
     upstream.push((await upstreamIn(join(root, 'written'), 'write', String(burst))).ms);
-  const [ours = [], commits = [], threaded = [], indexed = []] = await inTurns(
-    [
-      { commit: (record) => history.recordDurably(record), close: () => history.close() },
-      openBare(join(root, 'bare.db')),
-      await inThread(join(root, 'threaded.db'), false),
-      await inThread(join(root, 'indexed.db'), true),
-    ],
-    6 * burst,
-    singles,
+  const sides: Bare[] = [
+    { commit: (record) => history.recordDurably(record), close: () => history.close() },
+    openBare(join(root, 'bare.db')),
+    await inThread(join(root, 'threaded.db'), false),
+    await inThread(join(root, 'indexed.db'), true),
+  ];
+  const appends = sides.map(
+    ({ commit }) =>
+      (run: number) =>
+        commit(sampleRecord(6 * burst + run)),
   );
+  const [ours = [], commits = [], threaded = [], indexed = []] = await inTurns(appends, singles / TURN, TURN);
+  for (const { close } of sides) await close();
   const oneAtATime = (baseline: string, baselineMs: number[]): Row => ({
     work: 'Audit appends to durable, one at a time',
     baseline,
