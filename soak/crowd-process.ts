@@ -63,24 +63,22 @@ pace(
 
 // Linked to the console alone. Through the hub, each message would be copied to every peer, and it is the hub that would be measured.
 let [captured, floodPerS] = ['', 0];
-const floodFrom = (flooder: NativeLink): void =>
+if (consolePort) {
+  const flooder = new NativeLink(
+    {
+      config: {
+        ...zenohConfig(demoSettings(consolePort)),
+        scouting: { multicast: { enabled: false }, gossip: { enabled: false } },
+      },
+      subscriptions: [{ key: ESTOP_KEY, delivery: 'lossless' }],
+    },
+    { onSample: ({ payload }) => void (captured = String(payload)), onConnectivity: () => undefined, onFault },
+  );
   pace(
     () => (captured === '' ? 0 : floodPerS),
     () => flooder.put(ESTOP_KEY, sent.flood++ % 10 === 0 ? captured.slice(0, 50) : captured, 'bulk'),
   );
-if (consolePort)
-  floodFrom(
-    new NativeLink(
-      {
-        config: {
-          ...zenohConfig(demoSettings(consolePort)),
-          scouting: { multicast: { enabled: false }, gossip: { enabled: false } },
-        },
-        subscriptions: [{ key: ESTOP_KEY, delivery: 'lossless' }],
-      },
-      { onSample: ({ payload }) => void (captured = String(payload)), onConnectivity: () => undefined, onFault },
-    ),
-  );
+}
 
 let churned = 0;
 /** The next few peers in turn, so that in a long run every one is picked. */
